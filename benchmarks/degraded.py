@@ -1,0 +1,67 @@
+"""Seeded, degraded copies of a subset of the dev clips. Noise, music and rooms are dev rows too."""
+
+import csv
+import wave
+from pathlib import Path
+
+import numpy as np
+
+
+from recipes.bundled.codecs import TELEPHONE, through_codec
+from recipes.bundled.effects import gain, reverberate, unit
+from voxgender.audio import RATE, load
+
+MAIN_SETS = ("accents", "emotion", "interviews", "learners", "multilingual")
+CONDITIONS = ("telephone", "noise", "music", "room", "one-second")
+_PER_SET_AND_GENDER = 12
+
+Row = dict[str, str]
+
+
+def manifest(folder: Path) -> list[Row]:
+    with (folder / "manifest.csv").open(encoding="utf-8") as file:
+        return [row | {"path": str(folder / row["path"])} for row in csv.DictReader(file)]
+
+
+def write_wav(path: Path, samples: np.ndarray) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes((samples * (26000 / np.abs(samples).max())).astype("<i2").tobytes())
+
+
+def degraded_copies(corpora: Path, out: Path) -> list[Row]:
+    """Write the copies unless they are there, and return their rows, with a `condition`."""
+    rng, dev = np.random.default_rng(0), manifest(corpora / "dev")
+    sounds = [row for row in manifest(corpora / "nonspeech") if row["split"] == "dev"]
+    chosen = []
+    for name in MAIN_SETS:
+        for gender in ("female", "male"):
+            rows = [row for row in dev if (row["set"], row["gender"]) == (name, gender)]
+            chosen += [rows[index] for index in rng.permutation(len(rows))[:_PER_SET_AND_GENDER]]
+    out.mkdir(parents=True, exist_ok=True)
+    copies = []
+    for number, row in enumerate(chosen):
+        for kind, condition in enumerate(CONDITIONS):
+            path = out / f"{condition}-{number:03}.wav"
+            if not path.exists():
+                clip, rng = load(row["path"])[0], np.random.default_rng([number, kind])
+                write_wav(path, _degrade(unit(clip), condition, sounds, rng))
+            copies.append(row | {"path": str(path), "condition": condition})
+    return copies
+
+
+def _degrade(
+    clip: np.ndarray, condition: str, sounds: list[Row], rng: np.random.Generator
+) -> np.ndarray:
+    if condition == "telephone":
+        return through_codec([clip], TELEPHONE)[0]
+    if condition == "one-second":  # the loudest one
+        energy = np.cumsum(clip.astype(float) ** 2)
+        first = int((energy[RATE:] - energy[:-RATE]).argmax()) if len(clip) > RATE else 0
+        return clip[first : first + RATE]
+    rows = [row for row in sounds if row["kind"] == condition.replace("room", "rir")]
+    sound = load(rows[rng.integers(len(rows))]["path"])[0]
+    if condition == "room":
+        return reverberate(clip, sound[np.abs(sound).argmax() :])
+    bed = unit(np.resize(np.roll(sound, rng.integers(len(sound))), len(clip)))
+    return np.asarray(clip + bed * gain(-5 if condition == "noise" else -10))

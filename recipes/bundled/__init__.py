@@ -1,0 +1,1 @@
+"""Builds the bundled model from the corpora: `python -m recipes.bundled CORPORA`."""

@@ -1,0 +1,28 @@
+"""Rebuild the bundled model. Each stage is kept in the work folder, so a second run resumes."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import torch
+
+from recipes.bundled.finish import finish
+from recipes.bundled.fit import Recipe, fit
+from recipes.bundled.material import Material
+from recipes.bundled.teacher import judge
+from voxgender.model_folder import BUNDLED
+
+parser = argparse.ArgumentParser("python -m recipes.bundled", description=__doc__)
+parser.add_argument("corpora", type=Path, help="holds train/ and nonspeech/")
+parser.add_argument("--work", type=Path, default=Path("build/recipe"), help="needs 7 GB")
+parser.add_argument("--out", type=Path, default=BUNDLED)
+parser.add_argument("--steps", type=int, default=Recipe.steps)
+parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+arguments = parser.parse_args()
+
+torch.set_num_threads(arguments.threads)
+warnings.filterwarnings("ignore", category=UserWarning)
+material, recipe = Material(arguments.corpora, arguments.work), Recipe(steps=arguments.steps)
+odds, descriptions = judge(material.rows, material.speech, material.marks, arguments.work)
+network = fit(material, odds, descriptions, recipe, arguments.work / f"{recipe.steps}-steps.pt")
+finish(network, material, odds, recipe, arguments.out)

@@ -1,0 +1,103 @@
+"""What happens to sound on its way to a file, and sounds that can be made from nothing."""
+
+import numpy as np
+import soxr
+from numpy.random import Generator
+from scipy import fft
+
+from voxgender.audio import RATE, Samples
+from voxgender.features.spectrogram import BINS
+
+_HERTZ = np.linspace(0, RATE / 2, BINS, dtype=np.float32) + 1
+_MEL = np.log1p(_HERTZ / 700) / np.log1p(RATE / 1400)  # 0 to 1
+
+
+def gain(decibels: float) -> float:
+    return float(10 ** (decibels / 20))
+
+
+def unit(samples: np.ndarray) -> Samples:
+    """Scale to a mean square of one."""
+    samples = samples.astype(np.float32, copy=False)
+    return samples / np.float32(np.sqrt(samples @ samples / len(samples)) + 1e-9)
+
+
+def faster(samples: np.ndarray, speed: float) -> Samples:
+    """Play faster: pitch and formants rise together, as in a smaller speaker."""
+    result: Samples = soxr.resample(samples.astype(np.float32), RATE * speed, RATE, "QQ")
+    return result
+
+
+def strained(samples: Samples, amount: float) -> Samples:
+    """Vocal effort flattens the spectrum; a negative amount softens it."""
+    return samples - np.float32(amount) * np.roll(samples, 1)
+
+
+def reverberate(samples: Samples, response: Samples) -> Samples:
+    size = fft.next_fast_len(len(samples) + len(response), real=True)
+    wet: Samples = fft.irfft(fft.rfft(samples, size) * fft.rfft(response, size), size)
+    return wet[: len(samples)]
+
+
+def room(rng: Generator, measured: np.ndarray) -> Samples:
+    """A measured response, shortened and moved nearer at random, or a made-up one."""
+    if rng.random() < 0.5:
+        tail = faster(measured[np.abs(measured).argmax() :][:RATE], rng.uniform(0.8, 1.3))
+        decay = rng.uniform(0.5, 6)
+    else:
+        decay = rng.uniform(0.15, 1.3)
+        tail = rng.standard_normal(int(min(decay, 1) * RATE), np.float32)
+        tail = strained(tail, -rng.random())
+    tail = tail * np.exp(np.arange(len(tail), dtype=np.float32) * np.float32(-6.9 / decay / RATE))
+    tail *= gain(rng.uniform(-12, 0)) / np.linalg.norm(tail)
+    tail[0] += rng.random() ** 2
+    return tail / np.linalg.norm(tail)
+
+
+def microphone(rng: Generator) -> Samples:
+    """A power response: smooth colouring, and often a limited band."""
+    ripple = sum(rng.normal(0, 4 / k) * np.cos(np.pi * k * _MEL) for k in range(1, 7))
+    response = 10 ** (ripple * rng.random() / 10)
+    draw = rng.random()
+    if draw < 0.35:
+        low, high = (rng.uniform(200, 400), 3400) if draw < 0.15 else (rng.uniform(40, 250), 9000)
+        response /= 1 + (low / _HERTZ.astype(float)) ** rng.choice([4, 8])
+        response /= 1 + (_HERTZ.astype(float) / high) ** 40
+    if draw > 0.85:
+        response /= 1 + (_HERTZ.astype(float) / rng.uniform(3400, 7000)) ** 50
+    return np.asarray(response + 1e-9, np.float32)
+
+
+def hiss(rng: Generator, length: int) -> Samples:
+    """White to brown noise, steady or swelling."""
+    size = fft.next_fast_len(length, real=True)
+    spectrum = rng.standard_normal(size // 2 * 2 + 2, np.float32).view(np.complex64)
+    slope = np.linspace(0.005, 1, len(spectrum), dtype=np.float32) ** -float(rng.uniform(-0.1, 1.1))
+    noise = fft.irfft(spectrum * slope, size)[:length]
+    if rng.random() < 0.2:
+        turns = np.arange(length, dtype=np.float32) * float(rng.uniform(2, 40) / RATE)
+        noise *= 1 + rng.random() * np.sin(turns)
+    return unit(noise)
+
+
+def tones(rng: Generator, length: int, tune: bool) -> Samples:
+    """A synthesiser's tune or chords; without `tune`, a hum, a beep or a sweep."""
+    table_phase = np.arange(512) * (2 * np.pi / 512)
+    slope, count = rng.uniform(0.3, 2), rng.choice([1, 2, 4, 8, 20])
+    table = sum(np.sin(k * table_phase) / k**slope for k in range(1, count + 1)).astype(np.float32)
+    time = np.arange(length) / RATE
+    beat = rng.uniform(0.12, 1.2)
+    note, age = (time / beat).astype(int), (time % beat).astype(np.float32)
+    out = np.zeros(length, np.float32)
+    for _ in range(rng.integers(1, 4 if tune else 3)):
+        if tune:
+            pitch = (110 * 2 ** (rng.integers(-5, 36, note[-1] + 1) / 12))[note]
+        else:
+            sweep = rng.normal(0, 0.5) * (rng.random() < 0.3)
+            pitch = np.exp(rng.uniform(np.log(45), np.log(2000)) + sweep * time)
+        out += table[(np.cumsum(pitch) * (512 / RATE)).astype(np.int64) & 511]
+    if tune:
+        out *= np.exp(age * -float(rng.uniform(0, 6))) * np.minimum(age * 100, 1)
+    elif rng.random() < 0.4:
+        out *= age < beat / 2
+    return unit(out)

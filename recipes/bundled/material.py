@@ -1,0 +1,67 @@
+"""Everything that training scenes are mixed from, prepared once in a work folder."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from recipes.bundled.bank import Bank, decode, is_held_out, read_rows
+from recipes.bundled.codecs import CODECS, through_codec
+from recipes.bundled.marks import mark_speech
+from recipes.bundled.voices import LOWERED, RAISED, Voice
+from voxgender.audio import RATE, Samples
+
+MOVES = {"female": (RAISED, LOWERED, RAISED, LOWERED), "male": (RAISED, LOWERED, RAISED, None)}
+VARIANTS = 4  # per clip in `repitched`; an empty clip where there is none
+_SONGS = 700
+_NOTHING = np.empty(0, np.float32)
+
+
+class Material:
+    def __init__(self, corpora: Path, work: Path) -> None:
+        work.mkdir(parents=True, exist_ok=True)
+        self.rows, self.sound_rows = read_rows(corpora / "train"), read_rows(corpora / "nonspeech")
+        self.held_out = np.array([is_held_out(row) for row in self.rows])
+        self.speech = Bank.build(work / "speech", map(decode, self.rows))
+        self.sounds = Bank.build(work / "sounds", map(decode, self.sound_rows))
+        self.marks = mark_speech(self.speech, work / "marks.npy")
+        self.repitched = Bank.build(work / "repitched", _coded(self._repitch(), share=0.2))
+        self.sung = Bank.build(work / "sung", _coded(self._sing(), share=0.3))
+        self.coded_speech = Bank.build(work / "coded-speech", _coded(_clips(self.speech)))
+        self.coded_sounds = Bank.build(work / "coded-sounds", _coded(_clips(self.sounds)))
+
+    def _repitch(self) -> Iterator[Samples]:
+        rng = np.random.default_rng(0)
+        for index, row in enumerate(self.rows):
+            gender = row["gender"]
+            voice = Voice(self.speech.floats(index), gender, rng)
+            for move in MOVES[gender]:
+                usable = voice.voiced and row["age_group"] != "child"
+                yield voice.repitched(*move[gender]) if move and usable else _NOTHING
+
+    def _sing(self) -> Iterator[Samples]:
+        rng = np.random.default_rng(1)
+        female = np.array([row["gender"] == "female" for row in self.rows])
+        odds = (1.0 + female) * ~self.held_out
+        for index in rng.choice(len(odds), _SONGS, replace=False, p=odds / odds.sum()):
+            clip = self.speech.floats(index)[RATE // 2 : 4 * RATE]
+            if len(clip) > RATE and (voice := Voice(clip, self.rows[index]["gender"], rng)).voiced:
+                yield voice.sung()
+
+
+def _clips(bank: Bank) -> Iterator[Samples]:
+    return map(bank.floats, range(len(bank)))
+
+
+def _coded(clips: Iterable[Samples], share: float = 1.0) -> Iterator[Samples]:
+    """Pass a share of the clips through a codec, a batch at a time."""
+    rng, clips = np.random.default_rng(2), iter(clips)
+    while batch := list(islice(clips, 160)):
+        picks = np.where(rng.random(len(batch)) < share, rng.integers(2, size=len(batch)), -1)
+        for group in (np.flatnonzero(picks == pick) for pick in range(2)):
+            if sum(len(batch[index]) for index in group):
+                coded = through_codec([batch[index] for index in group], rng.choice(CODECS))
+                for index, clip in zip(group, coded, strict=True):
+                    batch[index] = clip
+        yield from batch

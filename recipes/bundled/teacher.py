@@ -1,0 +1,121 @@
+"""A large, slow judge of the training clips: Whisper's early layers beside Resemblyzer.
+
+It gives each clip an opinion formed without hearing that speaker's label, which exposes wrong
+labels, and a short description of the voice that the small model learns to reproduce.
+"""
+
+from collections.abc import Callable
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.preprocessing import scale
+from torch import Tensor, nn
+
+from recipes.bundled.bank import Bank, Row
+from recipes.bundled.marks import STEP
+from voxgender.audio import RATE
+
+WHISPER = "openai/whisper-base"
+DESCRIPTION = 48  # numbers per clip
+_LAYERS = 3
+_STEPS = 100  # marks of speech heard per clip: 3.2 s
+Encoder = Callable[[Tensor], Tensor]
+
+
+def _mel(audio: Tensor, bands: int) -> Tensor:
+    from transformers.audio_utils import mel_filter_bank
+
+    filters = mel_filter_bank(201, bands, 0, RATE / 2, RATE, "slaney", "slaney")
+    spectra = torch.stft(audio, 400, 160, window=torch.hann_window(400), return_complex=True)
+    return torch.from_numpy(filters.T).float() @ spectra[..., :-1].abs() ** 2
+
+
+def whisper(name: str = WHISPER) -> Encoder:
+    from transformers import WhisperModel
+
+    encoder = WhisperModel.from_pretrained(name).encoder.eval()
+    layers = torch.ao.quantization.quantize_dynamic(encoder.layers[:_LAYERS], {nn.Linear})
+
+    def encode(audio: Tensor) -> Tensor:
+        mel = _mel(audio, 80).clamp(min=1e-10).log10()
+        mel = (mel.maximum(mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
+        gelu = nn.functional.gelu
+        hidden = gelu(encoder.conv2(gelu(encoder.conv1(mel)))).transpose(1, 2)
+        hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
+        means = []
+        for layer in layers:
+            hidden = layer(hidden, None)
+            means.append(hidden.mean(1))
+        return torch.cat(means, 1)
+
+    return encode
+
+
+def resemblyzer() -> Encoder:
+    path = distribution("resemblyzer").locate_file("resemblyzer/pretrained.pt")
+    lstm, linear = nn.LSTM(40, 256, 3, batch_first=True), nn.Linear(256, 256)
+    state = torch.load(str(path), map_location="cpu")["model_state"]
+    nn.ModuleDict({"lstm": lstm, "linear": linear}).load_state_dict(state, strict=False)
+
+    def encode(audio: Tensor) -> Tensor:
+        halves = _mel(audio, 40).transpose(1, 2).reshape(2 * len(audio), -1, 40)
+        embedding = nn.functional.normalize(linear(lstm(halves)[1][0][-1]).relu())
+        return embedding.reshape(len(audio), 2, -1).mean(1)
+
+    return encode
+
+
+def embed(bank: Bank, marks: np.ndarray, make: Callable[[], Encoder], path: Path) -> np.ndarray:
+    """Encode the speech of every clip, pauses removed and repeated to one length."""
+    if not path.exists():
+        encode, parts = make(), []
+        for batch in np.array_split(np.arange(len(marks)), len(marks) // 16):
+            audio = np.stack([_speech_of(bank, marks, index) for index in batch])
+            with torch.no_grad():
+                parts.append(encode(torch.from_numpy(audio)).numpy())
+        np.save(path, np.concatenate(parts))
+    return np.asarray(np.load(path))
+
+
+def _speech_of(bank: Bank, marks: np.ndarray, index: int) -> np.ndarray:
+    clip = bank.floats(index)
+    steps = clip[: len(clip) // STEP * STEP].reshape(-1, STEP)
+    spoken = marks[index, : len(steps)]
+    speech = np.resize(steps[spoken] if spoken.any() else steps, _STEPS * STEP)
+    return np.asarray(speech * (0.05 / (speech.std() + 1e-9)), np.float32)
+
+
+def judge(
+    rows: list[Row], bank: Bank, marks: np.ndarray, work: Path
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each clip's log-odds of female, and its description."""
+    path = work / "teacher.npz"
+    if not path.exists():
+        views = [
+            PCA(size, random_state=0).fit_transform(
+                scale(embed(bank, marks, make, work / f"{make.__name__}.npy"))
+            )
+            for make, size in ((whisper, 384), (resemblyzer, 128))
+        ]
+        features = np.hstack([view / view.std() for view in views])
+        odds = opinions(rows, features)
+        description = PCA(DESCRIPTION, whiten=True, random_state=0).fit_transform(views[1])
+        np.savez(path, odds=odds, description=description.astype(np.float32))
+    with np.load(path) as saved:
+        return saved["odds"], saved["description"]
+
+
+def opinions(rows: list[Row], features: np.ndarray) -> np.ndarray:
+    """Log-odds of female from a linear head, cross-validated over speakers."""
+    head = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500)
+    female = [row["gender"] == "female" for row in rows]
+    speakers = [row["speaker"] for row in rows]
+    odds: np.ndarray = cross_val_predict(
+        head, features, female, groups=speakers, cv=GroupKFold(5), method="decision_function"
+    )
+    return odds

@@ -1,0 +1,62 @@
+"""New voices from old, by Praat's overlap-add: the pitch moves and the formants stay."""
+
+import numpy as np
+import parselmouth
+from parselmouth.praat import call
+
+from voxgender.audio import RATE, Samples
+
+# Median pitch in Hz, drawn log-uniformly. The ranges overlap so that pitch alone cannot decide.
+LOWERED = {"female": (135, 200), "male": (85, 150)}
+RAISED = {"female": (210, 400), "male": (145, 290)}
+_MAX_SECONDS = 7
+_SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])  # semitones
+
+
+class Voice:
+    """One clip, analysed once and resynthesised as often as needed."""
+
+    def __init__(self, samples: Samples, gender: str, rng: np.random.Generator) -> None:
+        self._gender, self._rng = gender, rng
+        sound = parselmouth.Sound(samples[: _MAX_SECONDS * RATE].astype(float), RATE)
+        self._seconds = sound.duration
+        floor, ceiling = (100, 600) if gender == "female" else (65, 450)
+        self._analysis = call(sound, "To Manipulation", 0.02, floor, ceiling)
+        tier = call(self._analysis, "Extract pitch tier")
+        self.voiced = call(tier, "Get number of points") >= 10
+        if self.voiced:
+            table = call(call(tier, "Down to TableOfReal", "Hertz"), "To Matrix")
+            self._times, self._pitch = table.values.T
+
+    def repitched(self, low: float, high: float) -> Samples:
+        target = np.exp(self._rng.uniform(np.log(low), np.log(high)))
+        contour = (self._pitch / np.median(self._pitch)).clip(0.55, 1.8)
+        return self._render(self._times, target * contour ** self._rng.uniform(0.7, 1.3))
+
+    def sung(self) -> Samples:
+        """Hold the vowels on the notes of a scale, with vibrato. Call last: it alters timing."""
+        rng = self._rng
+        stretch = rng.uniform(1.6, 3.5)
+        times = np.arange(0, self._seconds, 0.02 / stretch)
+        onsets = np.cumsum(rng.uniform(0.2, 0.9, 200) / stretch)
+        degrees = np.abs(np.cumsum(rng.integers(-2, 3, 201))) % len(_SCALE)
+        notes = _SCALE[degrees][np.searchsorted(onsets, times)]
+        glide = np.hanning(rng.integers(4, 10))
+        notes = np.convolve(notes, glide / glide.sum(), "same")
+        vibrato = rng.uniform(0, 0.6) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * times * stretch)
+        drift = np.convolve(rng.normal(size=len(times)), np.hanning(9) / 12, "same")
+        tonic = rng.uniform(*((180, 330) if self._gender == "female" else (100, 230)))
+        pace = call("Create DurationTier", "pace", 0, self._seconds)
+        for time in np.arange(0.01, self._seconds, 0.02):
+            voiced = np.abs(self._times - time).min() < 0.015
+            call(pace, "Add point", time, min(stretch, 3.0) if voiced else 0.9)
+        call([self._analysis, pace], "Replace duration tier")
+        return self._render(times, tonic * 2 ** ((notes + vibrato + drift) / 12))
+
+    def _render(self, times: np.ndarray, pitch: np.ndarray) -> Samples:
+        tier = call("Create PitchTier", "pitch", 0, self._seconds)
+        for time, hertz in zip(times, pitch.clip(60, 900), strict=True):
+            call(tier, "Add point", time, hertz)
+        call([self._analysis, tier], "Replace pitch tier")
+        sound = call(self._analysis, "Get resynthesis (overlap-add)")
+        return np.asarray(sound.values[0], np.float32)

@@ -1,0 +1,3 @@
+from voxgender.cli import main
+
+raise SystemExit(main())

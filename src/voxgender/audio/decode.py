@@ -1,0 +1,197 @@
+"""Media files to raw blocks, through FFmpeg's libraries."""
+
+import contextlib
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+import av
+import numpy as np
+
+from voxgender.audio.convert import Samples, check_rate, to_float
+from voxgender.audio.truncation import declared_seconds, is_cut_short
+from voxgender.errors import AudioError
+
+Block = tuple[Samples, int]  # (channels, samples) and their rate
+
+# Playlists and the like name other files and hosts. Only self-contained formats are opened, and
+# no protocol is allowed, so FFmpeg can read nothing but the bytes that it is handed.
+_OPTIONS = {
+    "format_whitelist": (
+        "aac,ac3,aiff,amr,amrnb,amrwb,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,ircam,loas,"
+        "matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,rm,shn,sox,truehd,tta,voc,"
+        "w64,wav,wtv,wv"
+    ),
+    "protocol_whitelist": "none",
+}
+_LIVE_OPTIONS = {"analyzeduration": "200000", "max_probe_packets": "1"}
+_PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]")
+_POOL_SECONDS = 4.0
+_LIVE_POOLS = 20  # a pipe's blocks are this many times shorter
+_PIPE_READ = 30_011  # bytes; a prime, so that a writer's last burst hardly ever ends a full read
+_SEEK_FROM = 60.0  # seconds; decoding up to an earlier start is as quick as seeking
+_MIN_GAP, _MAX_GAP = 0.2, 10.0  # seconds; a longer jump is a clock reset, not lost audio
+
+
+class _Pipe:
+    """Hands FFmpeg what has arrived, without waiting for a full buffer."""
+
+    def __init__(self, head: bytes, file: IO[bytes]) -> None:
+        self._head, self._read = head, getattr(file, "read1", file.read)
+        self.drained = True  # the last read got less than it asked for
+
+    def read(self, size: int) -> bytes:
+        data, self._head = self._head or self._read(min(size, _PIPE_READ)), b""
+        self.drained = len(data) < min(size, _PIPE_READ)
+        return data
+
+
+class _Nameless:
+    """Hides a file's name, so that its content alone decides the format."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.read, self.tell, self._seek = file.read, file.tell, file.seek
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        try:
+            return self._seek(offset, whence)
+        except (OSError, ValueError, OverflowError):  # a damaged header points outside the file
+            return -1
+
+
+class Decoder(contextlib.ExitStack):
+    """The first audio track of an open media file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__()
+        self.position = 0.0  # seconds, where the next block begins
+        self.warnings: list[str] = []
+        try:
+            self._open(file)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, file: IO[bytes]) -> None:
+        self.piped = not (hasattr(file, "seekable") and file.seekable())
+        if not self.piped:
+            file.seek(0)
+        head = file.read(12)
+        if not isinstance(head, bytes):
+            raise AudioError("the file is open in text mode: open it with 'rb'")
+        if not head:
+            raise AudioError("the file is empty")
+        if self.piped and head[4:8] == b"ftyp":  # MP4 may keep its index at the very end
+            piped, file = file, self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            file.write(head)
+            shutil.copyfileobj(piped, file)
+            self.piped = False
+        if not self.piped:
+            file.seek(0)
+        self._file, self._pipe = file, _Pipe(head, file)
+        try:
+            container = av.open(
+                self._pipe if self.piped else _Nameless(file),
+                "r",
+                container_options=_OPTIONS | (_LIVE_OPTIONS if self.piped else {}),
+                metadata_errors="ignore",
+                buffer_size=1 << 16,
+            )
+        except av.FFmpegError:
+            raise AudioError(_why_unreadable(head)) from None
+        self._container = self.enter_context(container)
+        if not container.streams.audio:
+            raise AudioError("the file has no audio track")
+        self._stream = container.streams.audio[0]
+        if self._stream.codec_context is None:
+            raise AudioError("the audio track uses an unknown codec")
+        self._stream.codec_context.thread_count = 1
+
+    @property
+    def live(self) -> bool:
+        """Whether reading has caught up with whatever is writing to the pipe."""
+        return self.piped and self._pipe.drained
+
+    @property
+    def declared_seconds(self) -> float:
+        """What the headers say, or 0. For a bare stream of frames this is only a guess."""
+        guessed = self._container.format.name in ("mp3", "aac", "mpeg", "mpegts")
+        return 0.0 if guessed else declared_seconds(self._container)
+
+    def skip_towards(self, seconds: float) -> None:
+        """Move to shortly before a time, if the file allows it; `position` tells where."""
+        stream = self._stream
+        if self.piped or seconds < _SEEK_FROM or not stream.time_base:
+            return
+        with contextlib.suppress(av.FFmpegError):
+            origin = stream.start_time or 0
+            self._container.seek(origin + int((seconds - 2) / stream.time_base), stream=stream)
+            first = next(self._container.demux(stream))
+            if first.pts is None or first.duration is None:
+                self._container.seek(0)
+            else:
+                self.position = float((first.pts + first.duration - origin) * stream.time_base)
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield blocks to the end of the file, then note in `warnings` if it was cut short."""
+        began = self.position
+        for block, rate in self._pooled():
+            yield block, rate
+            self.position += block.shape[1] / rate
+        if self.position == began == 0:
+            raise AudioError("no audio could be decoded: the file is empty or damaged")
+        if not self.piped and is_cut_short(self._file, self._container, self.position):
+            self.warnings = [f"truncated: the audio ends early, at {self.position:.1f} s"]
+
+    def _pooled(self) -> Iterator[Block]:
+        """Gather frames in C: a call into NumPy for each would cost more than decoding it."""
+        pool, size, expected = av.AudioFifo(), 0, None
+        for frame in self._frames():
+            time, frame.pts = frame.time, None
+            if time is not None:
+                if expected is not None and _MIN_GAP < time - expected <= _MAX_GAP:
+                    yield from _drain(pool)
+                    lost = round((time - expected) * frame.rate)
+                    yield np.zeros((frame.layout.nb_channels, lost), np.float32), frame.rate
+                expected = time + frame.samples / frame.rate
+            try:
+                pool.write(frame)
+            except ValueError:  # broadcasts and joined files change rate or layout midway
+                yield from _drain(pool)
+                pool, size = av.AudioFifo(), 0
+                pool.write(frame)
+            size = size or int(_POOL_SECONDS * check_rate(frame.rate))
+            if pool.samples >= (size // _LIVE_POOLS if self.piped else size):
+                yield from _drain(pool)
+        yield from _drain(pool)
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        decode = self._stream.codec_context.decode
+        try:
+            for packet in self._container.demux(self._stream):
+                try:
+                    yield from decode(packet)
+                except av.FFmpegError:
+                    self.warnings = ["damaged or truncated: some audio could not be decoded"]
+        except av.FFmpegError:
+            self.warnings = ["truncated or damaged: the file could not be read to its end"]
+
+
+def _drain(pool: av.AudioFifo) -> Iterator[Block]:
+    if (frame := pool.read()) is None:
+        return
+    channels = frame.layout.nb_channels
+    if frame.format.is_planar and channels >= 8:  # PyAV misreads this many planes
+        (frame,) = av.AudioResampler("flt").resample(frame)
+    samples = frame.to_ndarray()
+    yield to_float(samples if frame.format.is_planar else samples.reshape(-1, channels).T), frame.rate
+
+
+def _why_unreadable(head: bytes) -> str:
+    if head.startswith(_PLAYLISTS):
+        return "a playlist, not audio: name the recordings themselves"
+    if head[4:8] == b"ftyp":
+        return "an MP4 file without its index: it is truncated or damaged"
+    return "not audio or video in a known format, or damaged"

@@ -1,0 +1,1 @@
+"""Work over many files: finding them, spreading them over workers, and keeping the results."""

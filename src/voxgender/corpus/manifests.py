@@ -1,0 +1,92 @@
+"""Corpora that are one table: manifests, Common Voice's lists, and tables of features."""
+
+import math
+import os
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from voxgender.corpus.corpus import Clip, Corpus
+from voxgender.errors import CorpusError, TableError
+from voxgender.features import short_term, specan
+from voxgender.formats.annotations import PATH_COLUMNS
+from voxgender.formats.labels import gender_of
+from voxgender.formats.tables import Table, column_key, read_table
+
+_GENDER = ("gender", "sex", "label")
+_SPEAKER = ("speaker", "speaker_id", "client_id")
+_FEATURES = {column_key(name): name for name in (*specan.NAMES, *short_term.STATISTICS)}
+
+
+def read_manifest(path: Path) -> Corpus:
+    table = read_table(path, _GENDER)
+    audio, gender, speaker = (table.find(*names) for names in (PATH_COLUMNS, _GENDER, _SPEAKER))
+    assert gender
+    known = [column for column in table.columns if column in _FEATURES]
+    if audio is None or len(known) >= len(specan.NAMES):
+        return _feature_table(table, known, gender, speaker)
+    common_voice = speaker == "client_id"
+    clips_folder = path.parent / "clips"
+    folder = clips_folder if common_voice and clips_folder.is_dir() else path.parent
+    timed = "start" in table.columns and "end" in table.columns
+    starts, ends = (table.numbers(c) if timed else [math.nan] * len(table.rows) for c in ("start", "end"))
+    clips = []
+    for index, (row, start, end) in enumerate(zip(table.rows, starts, ends, strict=True)):
+        if not row[audio]:
+            if gender_of(row[gender]):
+                raise table.fail(index, f"{audio} is empty")
+            continue  # a note under the table
+        facts = row | ({"language": row["locale"]} if common_voice and "locale" in row else {})
+        clips.append(
+            Clip(
+                _locate(folder, row[audio]),
+                row[gender],
+                _speaker(row, speaker),
+                0.0 if math.isnan(start) else start,
+                None if math.isnan(end) else end,
+                facts,
+            )
+        )
+    return Corpus(str(path), "Common Voice" if common_voice else "manifest", clips, sources=(str(path),))
+
+
+def _speaker(row: dict[str, str], column: str | None) -> str:
+    return unicodedata.normalize("NFC", row[column]) if column else ""
+
+
+def _locate(folder: Path, name: str) -> str:
+    """Windows writes backslashes, and macOS spells accented letters in two parts."""
+    if name.isascii() and "\\" not in name:
+        return os.path.join(folder, name)
+    forward = name.replace("\\", "/")
+    spellings = (name, forward, *(unicodedata.normalize(form, forward) for form in ("NFC", "NFD")))
+    paths = [os.path.join(folder, spelling) for spelling in spellings]
+    return next(filter(os.path.exists, paths), paths[1])
+
+
+def _feature_table(table: Table, known: list[str], gender: str, speaker: str | None) -> Corpus:
+    """The papers' columns if there are any; otherwise every column of numbers."""
+    candidates = known or [c for c in table.columns if c not in (gender, speaker, "id", "index")]
+    columns: dict[str, list[float]] = {}
+    for column in candidates:
+        try:
+            columns[column] = table.numbers(column)
+        except TableError:
+            digits = Counter(row[column][:1] in "-.0123456789" for row in table.rows if row[column])
+            if known or digits[True] > 9 * digits[False]:  # numbers, but for a slip
+                raise
+    columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
+    if len(columns) < 2:
+        raise CorpusError(
+            f"{table.path} has neither a column named path nor columns of features; "
+            f"it has: {', '.join(table.columns)}"
+        )
+    facts = [column for column in table.columns if column not in columns]
+    clips = [
+        Clip("", row[gender], _speaker(row, speaker), facts={name: row[name] for name in facts})
+        for row in table.rows
+    ]
+    names = tuple(_FEATURES.get(column, column) for column in columns)
+    return Corpus(table.path, "feature table", clips, np.array(list(columns.values())).T, names, (table.path,))

@@ -1,0 +1,1 @@
+"""Front ends: what each kind of model sees of the audio."""

@@ -1,0 +1,1 @@
+"""The HTTP service, behind the `serve` extra."""

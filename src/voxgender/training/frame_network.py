@@ -1,0 +1,85 @@
+"""The bundled network: power spectra in, scores for every 80 ms out."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from voxgender.audio import RATE
+from voxgender.features.spectrogram import BINS
+from voxgender.scoring import STRIDE
+
+BANDS = 80
+_LOUDEST_SPAN = 31  # spectra
+_RANGE = 15.0  # nepers of power kept under the loudest nearby band: 65 dB
+_FLOOR = 1e-14  # power of digital silence
+_SILENCE = np.log(10 ** (-55 / 10))  # sound below -55 dB of full scale is silence, not noise
+
+
+def mel_filters(low: float = 50.0, high: float = 7600.0) -> np.ndarray:
+    """Triangles on the HTK mel scale, as (BINS, BANDS); none is narrower than a bin."""
+    mels = np.linspace(np.log1p(low / 700), np.log1p(high / 700), BANDS + 2)
+    edges, hertz = 700 * np.expm1(mels), np.linspace(0, RATE / 2, BINS)
+    widths = np.maximum((edges[2:] - edges[:-2]) / 2, hertz[1])
+    return np.maximum(0, 1 - np.abs(hertz[:, None] - edges[1:-1]) / widths).astype(np.float32)
+
+
+def _unit(
+    inputs: int,
+    outputs: int,
+    kernel: tuple[int, int],
+    stride: tuple[int, int] = (1, 1),
+    dilation: int = 1,
+) -> nn.Sequential:
+    """Convolution over (time, frequency), batch normalisation and ReLU."""
+    padding = (dilation * (kernel[0] - 1) // 2, kernel[1] // 2)
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (dilation, 1), bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class FrameNetwork(nn.Module):
+    """Maps (batch, spectra, BINS) to (batch, spectra / STRIDE, 6).
+
+    The scores are log-probabilities of speech, music, noise and silence, then the log-odds that
+    speech sounds female, and that it sounds like a child.
+    """
+
+    filters: Tensor
+
+    def __init__(self, width: int = 160) -> None:
+        super().__init__()
+        self.register_buffer("filters", torch.from_numpy(mel_filters()))
+        self.spectral = nn.Sequential(
+            _unit(1, 16, (4, 5), (2, 1)),
+            _unit(16, 32, (3, 3), (1, 2)),
+            _unit(32, 32, (3, 3), (1, 2)),
+            _unit(32, 48, (4, 3), (2, 2)),
+        )
+        self.project = _unit(48 * BANDS // 8, width, (1, 1))
+        self.temporal = nn.ModuleList(
+            _unit(width, width, (3, 1), dilation=dilation) for dilation in (1, 2, 4, 8, 1)
+        )
+        self.sound = nn.Linear(width, 3)
+        self.voice = nn.Linear(width, 2)
+
+    def embed(self, mel: Tensor) -> Tensor:
+        """(batch, spectra, BANDS) of power to (batch, frames, width), whatever the gain."""
+        log = (mel + _FLOOR).log()
+        loudest = log.amax(2, keepdim=True).transpose(1, 2)
+        loudest = nn.functional.max_pool1d(loudest, _LOUDEST_SPAN, 1, _LOUDEST_SPAN // 2)
+        relative = (log - loudest.transpose(1, 2)).clamp(min=-_RANGE) / 4 + 2
+        maps = self.spectral(relative[:, None]).permute(0, 2, 3, 1)
+        hidden = self.project(maps.flatten(2)[:, :, None].permute(0, 3, 1, 2))
+        for layer in self.temporal:
+            hidden = hidden + layer(hidden)
+        embedding: Tensor = hidden[..., 0].transpose(1, 2)
+        return embedding
+
+    def forward(self, power: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the scores and the embedding that they are read from."""
+        mel = power @ self.filters
+        hidden = self.embed(mel)
+        sound = self.sound(hidden).log_softmax(2)
+        level = nn.functional.avg_pool1d(mel.sum(2)[:, None], STRIDE).transpose(1, 2)
+        loud = ((level + _FLOOR).log() - _SILENCE).clamp(-8, 8)
+        other = sound[..., 2:] + torch.cat([loud, -loud], 2).sigmoid().log()
+        return torch.cat([sound[..., :2], other, self.voice(hidden)], 2), hidden
