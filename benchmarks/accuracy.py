@@ -39,7 +39,9 @@ class Clips:
         self.ina = [ina_answer(turns) for turns in ina]
 
     def score(self, answers: list[Record], keep: Callable[[Row], bool]) -> Record:
-        rows, answers = zip(*(p for p in zip(self.rows, answers, strict=True) if keep(p[0])), strict=True)
+        rows, answers = zip(
+            *(p for p in zip(self.rows, answers, strict=True) if keep(p[0])), strict=True
+        )
         return score_clips(
             np.array([row["gender"] == "male" for row in rows]),
             np.array([answer.get("p_female") for answer in answers], float),
@@ -47,7 +49,9 @@ class Clips:
             np.array([answer.get("label") in GENDERS for answer in answers]),
         )
 
-    def line(self, name: str, keep: Callable[[Row], bool], measure: str = "balanced_error") -> list[str]:
+    def line(
+        self, name: str, keep: Callable[[Row], bool], measure: str = "balanced_error"
+    ) -> list[str]:
         cells = [name, str(sum(map(keep, self.rows)))]
         for answers in (self.ours, self.ina):
             scores = self.score(answers, keep)
@@ -75,15 +79,22 @@ def is_adult(row: Row) -> bool:
 
 def clip_tables(dev: Clips) -> None:
     columns = ["Clips", "voxgender", "ina"]
-    sets = dev.lines("set", MAIN_SETS, "Mean of these five") + dev.lines("set", ["yoruba", "children"])
+    sets = dev.lines("set", MAIN_SETS, "Mean of these five") + dev.lines(
+        "set", ["yoruba", "children"]
+    )
     table(["Set: balanced error, %", *columns], sets)
     lines = [
-        dev.line(f"{gender} adults", lambda r, g=gender: is_adult(r) and r["gender"] == g, "accuracy")
+        dev.line(
+            f"{gender} adults", lambda r, g=gender: is_adult(r) and r["gender"] == g, "accuracy"
+        )
         for gender in GENDERS
     ]
     for age in ("adult", "senior", ""):
-        lines.append(dev.line(f"age: {age or 'not given'}", lambda r, a=age: r["age_group"] == a, "accuracy"))
+        lines.append(
+            dev.line(f"age: {age or 'not given'}", lambda r, a=age: r["age_group"] == a, "accuracy")
+        )
     for name, low, high in (("under 3 s", 0, 3), ("3 to 5 s", 3, 5), ("5 s or more", 5, np.inf)):
+
         def within(row: Row, low: float = low, high: float = high) -> bool:
             return is_adult(row) and low <= float(row["seconds"]) < high
 
@@ -94,8 +105,19 @@ def clip_tables(dev: Clips) -> None:
         s = dev.score(dev.ours, keep)
         decided, wrong = s["decided"], s["decided_error"] or 0
         shares = (decided, wrong, decided * wrong)
-        lines.append([name, *(f"{100 * share:.1f}" for share in shares), f"{s['calibration_error']:.3f}"])
-    table(["Default answers", "Get female or male, %", "Wrong among those, %", "Wrong among all, %", "Calibration error"], lines)
+        lines.append(
+            [name, *(f"{100 * share:.1f}" for share in shares), f"{s['calibration_error']:.3f}"]
+        )
+    table(
+        [
+            "Default answers",
+            "Get female or male, %",
+            "Wrong among those, %",
+            "Wrong among all, %",
+            "Calibration error",
+        ],
+        lines,
+    )
 
 
 def turns_of(records: list[Record]) -> list[Turn]:
@@ -112,8 +134,19 @@ def timeline_table(folder: Path, model: ModelFolder | None, ina: dict[str, list[
             totals[kind, system] += score_timeline(truth.turns, turns)
     keys = ("identification_error", "false_alarm", "miss", "confusion", "share_error")
     table(
-        ["Timelines, %", "System", "Identification error", "False alarm", "Miss", "Confusion", "Women's share, off by"],
-        [[*name, *(f"{100 * errors.record()[key]:.1f}" for key in keys)] for name, errors in totals.items()],
+        [
+            "Timelines, %",
+            "System",
+            "Identification error",
+            "False alarm",
+            "Miss",
+            "Confusion",
+            "Women's share, off by",
+        ],
+        [
+            [*name, *(f"{100 * errors.record()[key]:.1f}" for key in keys)]
+            for name, errors in totals.items()
+        ],
     )
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-
 from recipes.bundled.codecs import TELEPHONE, through_codec
 from recipes.bundled.effects import gain, reverberate, unit
 from voxgender.audio import RATE, load

@@ -9,7 +9,8 @@ from voxgender.results import Turn
 WORK = Path(__file__).parents[1] / "build" / "benchmarks"
 _PACKAGES = {
     "ina": [
-        "tensorflow-cpu==2.22.1 keras==3.16.0 numpy==2.4.6 pandas scikit-image soundfile pytextgrid",
+        "tensorflow-cpu==2.22.1 keras==3.16.0 numpy==2.4.6 pandas scikit-image soundfile "
+        "pytextgrid",
         "--no-deps inaSpeechSegmenter==0.8.0",
         "--no-deps --target home inaSpeechSegmenter==0.6.8",  # this wheel holds the models
     ],

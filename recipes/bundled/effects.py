@@ -10,6 +10,7 @@ from voxgender.features.spectrogram import BINS
 
 _HERTZ = np.linspace(0, RATE / 2, BINS, dtype=np.float32) + 1
 _MEL = np.log1p(_HERTZ / 700) / np.log1p(RATE / 1400)  # 0 to 1
+_RIPPLES = np.array([np.cos(np.pi * k * _MEL) / k for k in range(1, 7)])
 
 
 def gain(decibels: float) -> float:
@@ -56,7 +57,7 @@ def room(rng: Generator, measured: np.ndarray) -> Samples:
 
 def microphone(rng: Generator) -> Samples:
     """A power response: smooth colouring, and often a limited band."""
-    ripple = sum(rng.normal(0, 4 / k) * np.cos(np.pi * k * _MEL) for k in range(1, 7))
+    ripple = rng.normal(0, 5, len(_RIPPLES)) @ _RIPPLES
     response = 10 ** (ripple * rng.random() / 10)
     draw = rng.random()
     if draw < 0.35:
@@ -66,6 +67,16 @@ def microphone(rng: Generator) -> Samples:
     if draw > 0.85:
         response /= 1 + (_HERTZ.astype(float) / rng.uniform(3400, 7000)) ** 50
     return np.asarray(response + 1e-9, np.float32)
+
+
+def puffs(rng: Generator, spectra: int) -> Samples:
+    """Breath, wind and handling on a microphone: bursts of rumble, as (spectra, BINS) of power."""
+    knots = rng.normal(0, rng.uniform(1, 4), spectra // rng.integers(3, 20) + 2)
+    bursts = np.exp(np.interp(np.linspace(0, len(knots) - 1, spectra), range(len(knots)), knots))
+    shape = 1 / (1 + (_HERTZ / float(rng.uniform(40, 250))) ** float(rng.uniform(2.5, 5)))
+    power = np.outer(bursts.astype(np.float32), shape)
+    power *= rng.standard_exponential(power.shape, np.float32)
+    return power / power.mean()
 
 
 def hiss(rng: Generator, length: int) -> Samples:

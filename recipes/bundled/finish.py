@@ -47,7 +47,9 @@ def calibrate(model: Model, material: Material, odds: np.ndarray) -> Thresholds:
         margins = signs * log_odds(evidence, Thresholds(0.5, *values))
         return float(np.logaddexp(0, -margins).mean())
 
-    scale, half = minimize(loss, np.array([1.5, 0.5]), bounds=[(0.2, 5), (0, 5)]).x.round(3).tolist()
+    scale, half = (
+        minimize(loss, np.array([1.5, 0.5]), bounds=[(0.2, 5), (0, 5)]).x.round(3).tolist()
+    )
     sure = sigmoid(np.abs(log_odds(evidence, Thresholds(0.5, scale, half))))
     return Thresholds(round(float(np.quantile(sure, 1 - _ANSWERED)), 2), scale, half)
 

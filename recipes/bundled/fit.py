@@ -13,16 +13,17 @@ from torch.nn.functional import cross_entropy
 
 from recipes.bundled.material import Material
 from recipes.bundled.scenes import Mix, Scenes
-from recipes.bundled.teacher import DESCRIPTION
+from recipes.bundled.teacher import DESCRIPTION, SOUNDS, Lessons
 from voxgender.scoring import SPEECH
 from voxgender.training.frame_network import BANDS, FrameNetwork, mel_filters
 
 _FRAMES = 1280  # per batch: 102 s
 _LENGTHS = (16, 32, 32, 40, 40, 64, 80)  # frames per scene
-_REPORT_EVERY = 500  # steps
+_REPORT_EVERY = 1000  # steps
 _FILTERS = mel_filters()
 CONDITIONS = {
-    "clean": Mix(0, 0, 0, 0, 0, 0, 0),
+    "clean, rare pitch": Mix(0, 0, 0, 0, 0, 0, 0),
+    "clean, common pitch": Mix(0, 0, 0, 0, 0, 0, 0, 0),
     "repitched": Mix(1, 0, 0, 0, 0, 0, 0),
     "degraded": Mix(0, 0, 0, 0.5, 0.5, 0.7, 0.4),
 }
@@ -33,7 +34,8 @@ class Recipe:
     steps: int = 12_000
     rate: float = 0.012
     decay: float = 0.03
-    distil: float = 0.5
+    distil_voice: float = 0.5
+    distil_sounds: float = 1.0
     seed: int = 0
     mix: Mix = field(default_factory=Mix)
 
@@ -46,6 +48,7 @@ class Batch:
     child: Tensor
     clip: Tensor
     single: Tensor
+    moments: np.ndarray  # -1 where a frame comes from no one clip
 
     @classmethod
     def draw(cls, scenes: Scenes, frames: int, count: int, speech_only: bool = False) -> "Batch":
@@ -53,7 +56,10 @@ class Batch:
         mel = np.stack([scenes.spectra(scene) @ _FILTERS for scene in drawn])
         names = ("sound", "female", "child", "clip", "single")
         labels = (np.array([getattr(scene, name) for scene in drawn]) for name in names)
-        return cls(*map(torch.from_numpy, (mel, *labels)))
+        unknown = np.full((frames, 2), -1)
+        moments = np.array([unknown if s.moments is None else s.moments for s in drawn])
+        mel, sound, female, child, clip, single = map(torch.from_numpy, (mel, *labels))
+        return cls(mel, sound, female, child, clip, single, moments)
 
     def mean_over_speech(self, values: Tensor) -> Tensor:
         speech = (self.sound == SPEECH)[..., None]
@@ -104,11 +110,40 @@ def _loss(network: FrameNetwork, hidden: Tensor, batch: Batch) -> Tensor:
     )
 
 
+class Imitation(nn.Module):
+    """Extra heads that reproduce the teacher from altered audio. They are not shipped."""
+
+    def __init__(self, width: int, lessons: Lessons, recipe: Recipe) -> None:
+        super().__init__()
+        self._lessons, self._recipe = lessons, recipe
+        self.voice, self.sounds = nn.Linear(width, DESCRIPTION), nn.Linear(width, SOUNDS)
+
+    def forward(self, hidden: Tensor, batch: Batch) -> Tensor:
+        lessons, speech = self._lessons, (batch.sound == SPEECH).numpy()
+        known = (batch.clip.numpy() >= 0) & speech.any(1)
+        voices = self.voice(batch.mean_over_speech(hidden)[known])
+        clip, mark = batch.moments.transpose(2, 0, 1)
+        heard = speech & (mark >= 0) & (mark < lessons.sounds.shape[1])
+        pairs = (
+            (self._recipe.distil_voice, voices, lessons.descriptions[batch.clip.numpy()[known]]),
+            (
+                self._recipe.distil_sounds,
+                self.sounds(hidden[heard]),
+                lessons.sounds[clip[heard], mark[heard]],
+            ),
+        )
+        losses = [
+            weight * (ours - torch.from_numpy(theirs)).square().sum() / max(1, theirs.size)
+            for weight, ours, theirs in pairs
+        ]
+        return torch.stack(losses).sum()
+
+
 def held_out_batches(material: Material, odds: np.ndarray) -> dict[str, list[Batch]]:
     sets = {}
     for name, mix in CONDITIONS.items():
         scenes = Scenes(material, odds, 1, mix, held_out=True)
-        sets[name] = [Batch.draw(scenes, 32, 50, speech_only=True) for _ in range(20)]
+        sets[name] = [Batch.draw(scenes, 32, 50, speech_only=True) for _ in range(24)]
     scenes = Scenes(material, odds, 1, Mix(), held_out=True)
     return sets | {"scenes": [Batch.draw(scenes, 64, 25) for _ in range(12)]}
 
@@ -132,15 +167,13 @@ def score(network: FrameNetwork, sets: dict[str, list[Batch]]) -> str:
     return ", ".join(report)
 
 
-def fit(
-    material: Material, odds: np.ndarray, descriptions: np.ndarray, recipe: Recipe, path: Path
-) -> FrameNetwork:
+def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> FrameNetwork:
     """Train, or carry on from the checkpoint at `path`. Returns the running mean of the weights."""
     torch.manual_seed(recipe.seed)
     torch.set_flush_denormal(True)
     network = FrameNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    describe = nn.Linear(network.voice.in_features, DESCRIPTION)
-    both = nn.ModuleList([network, describe])
+    imitation, odds = Imitation(network.voice.in_features, lessons, recipe), lessons.odds
+    both = nn.ModuleList([network, imitation])
     averaged: FrameNetwork = copy.deepcopy(network)
     muon = Muon([p for p in both.parameters() if p.ndim == 4 and p.shape[1] > 1])
     rest = [p for p in both.parameters() if all(p is not weight for weight in muon.weights)]
@@ -160,10 +193,7 @@ def fit(
         frames = int(scenes.rng.choice(_LENGTHS))
         batch = Batch.draw(scenes, frames, _FRAMES // frames)
         hidden = network.embed(_masked(batch.mel, scenes.rng))
-        known = (batch.clip >= 0) & (batch.sound == SPEECH).any(1)
-        wanted = torch.from_numpy(descriptions)[batch.clip]
-        unlike = (describe(batch.mean_over_speech(hidden)) - wanted).square().mean(1)[known]
-        loss = _loss(network, hidden, batch) + recipe.distil * unlike.sum() / max(1, len(unlike))
+        loss = _loss(network, hidden, batch) + imitation(hidden, batch)
         both.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         pace = min(step / 60, 1, 0.02 + (1 - step / recipe.steps) / 0.7)

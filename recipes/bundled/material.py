@@ -9,12 +9,12 @@ import numpy as np
 from recipes.bundled.bank import Bank, decode, is_held_out, read_rows
 from recipes.bundled.codecs import CODECS, through_codec
 from recipes.bundled.marks import mark_speech
-from recipes.bundled.voices import LOWERED, RAISED, Voice
+from recipes.bundled.voices import LOWERED, RAISED, Voice, median_pitch
 from voxgender.audio import RATE, Samples
 
 MOVES = {"female": (RAISED, LOWERED, RAISED, LOWERED), "male": (RAISED, LOWERED, RAISED, None)}
 VARIANTS = 4  # per clip in `repitched`; an empty clip where there is none
-_SONGS = 700
+_SONGS = 2000
 _NOTHING = np.empty(0, np.float32)
 
 
@@ -26,6 +26,9 @@ class Material:
         self.speech = Bank.build(work / "speech", map(decode, self.rows))
         self.sounds = Bank.build(work / "sounds", map(decode, self.sound_rows))
         self.marks = mark_speech(self.speech, work / "marks.npy")
+        if not (path := work / "pitch.npy").exists():
+            np.save(path, [median_pitch(clip) for clip in _clips(self.speech)])
+        self.pitch = np.load(path)
         self.repitched = Bank.build(work / "repitched", _coded(self._repitch(), share=0.2))
         self.sung = Bank.build(work / "sung", _coded(self._sing(), share=0.3))
         self.coded_speech = Bank.build(work / "coded-speech", _coded(_clips(self.speech)))

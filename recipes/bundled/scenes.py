@@ -16,6 +16,7 @@ from voxgender.audio import RATE, Samples
 from voxgender.features.spectrogram import MARGIN, power_spectrogram
 from voxgender.scoring import FRAME, MUSIC, NOISE, SPEECH
 
+_WITH_SPEECH = 0.77  # of the scenes
 _PAUSE = 15  # marks: a pause under half a second is part of the speech
 _WRONG_LABEL = -2.5  # the teacher's log-odds for a label, below which the clip is left out
 # Acted emotion and African languages are scarce in the corpora and common in use.
@@ -33,6 +34,7 @@ class Mix:
     room: float = 0.3
     noise: float = 0.4
     music: float = 0.2
+    rare_pitch: float = 0.5  # 0 draws voices as they come; 1 draws every pitch equally
 
 
 @dataclass
@@ -42,7 +44,21 @@ class Scene:
     female: np.ndarray  # per frame: the target probability
     child: np.ndarray
     clip: int = -1  # the one clip that is heard, when its voice is unaltered
+    moments: np.ndarray | None = None  # per frame: the clip and the mark that it comes from
     single: bool = True  # at most one speaker
+
+
+def _rarity(pitch: np.ndarray, female: bool) -> np.ndarray:
+    """How unusual each voice is, if it lies towards the other gender's pitch.
+
+    Real low women and high men show the network what no resynthesis can: that overlap in pitch
+    also happens in recordings with no trace of processing.
+    """
+    octaves = np.log2(np.nan_to_num(pitch, nan=float(np.nanmedian(pitch))))
+    middle = np.median(octaves)
+    octaves = octaves.clip(middle - 0.6, middle) if female else octaves.clip(middle, middle + 0.8)
+    spread = 0.2 if female else 0.27
+    return np.asarray(np.exp(0.5 * ((octaves - middle) / spread) ** 2))
 
 
 class Scenes:
@@ -62,6 +78,9 @@ class Scenes:
         weights = usable * np.array(
             [_BOOST.get(row["corpus"], 1) / clips[row["speaker"]] ** 0.5 for row in rows]
         )
+        for gender in (False, True):
+            adults = (self._female == gender) & ~child & usable
+            weights[adults] *= _rarity(material.pitch[adults], gender) ** mix.rare_pitch
         self._voices = {
             (female, young): np.cumsum(weights * (self._female == female) * (child == young))
             for female in (False, True)
@@ -81,19 +100,21 @@ class Scenes:
     def draw(self, frames: int, speech_only: bool = False) -> Scene:
         rng, mix, length = self.rng, self._mix, frames * FRAME
         kind = 0.0 if speech_only else rng.random()
-        if kind < 0.62 or (kind < 0.8 and frames < 30):
+        if kind < 0.57 or (kind < _WITH_SPEECH and frames < 30):
             scene = self._speech(frames)
         else:
-            scene = self._turns(frames) if kind < 0.8 else self._other(frames)
+            scene = self._turns(frames) if kind < _WITH_SPEECH else self._other(frames)
         if self._chance(mix.room):
             measured = self._material.sounds[self._pick(self._sounds["rir"])]
             scene.samples = effects.reverberate(scene.samples, effects.room(rng, measured))
-        if kind < 0.8 and self._chance(mix.music):
+        if kind < _WITH_SPEECH and self._chance(mix.music):
             bed = self._sound("singing" if self._chance(0.08) else "music", length)
-            scene.samples += bed * gain(-rng.uniform(3, 22))
+            scene.samples += bed * gain(-rng.uniform(4, 22))
             scene.sound[scene.sound == NOISE] = MUSIC
         if self._chance(mix.noise):
-            scene.samples += self._noise(length) * gain(-rng.uniform(0 if kind < 0.8 else 10, 28))
+            scene.samples += self._noise(length) * gain(
+                -rng.uniform(0 if kind < _WITH_SPEECH else 10, 28)
+            )
         if self._chance(0.08):
             drive = float(rng.uniform(0.3, 2))
             scene.samples = np.tanh(scene.samples * drive) if drive < 1 else scene.samples
@@ -103,9 +124,14 @@ class Scenes:
     def spectra(self, scene: Scene) -> Samples:
         power = power_spectrogram(np.pad(scene.samples, MARGIN))
         power *= effects.microphone(self.rng)
+        level = power.mean()
         if self._chance(0.3):  # the noise floor of a quiet recording
             floor = self.rng.standard_exponential(power.shape, np.float32)
-            power += floor * (power.mean() * gain(-self.rng.uniform(25, 60)) ** 2)
+            power += floor * (level * gain(-self.rng.uniform(25, 60)) ** 2)
+        if self._chance(self._mix.noise / 3):
+            power += effects.puffs(self.rng, len(power)) * (
+                level * gain(self.rng.uniform(-20, 15)) ** 2
+            )
         return power
 
     def _chance(self, probability: float) -> bool:
@@ -138,7 +164,8 @@ class Scenes:
                 effort = rng.uniform(0.3, 0.95)
         elif abs(speed - 1) > 0.1 and not child:
             return self._speech(frames)
-        samples, spoken = self._excerpt(clip, self._marks[index], frames, speed)
+        samples, moments = self._excerpt(clip, self._marks[index], frames, speed)
+        spoken = self._marks[index, moments]
         if effort or self._chance(0.15):
             samples = effects.strained(samples, effort or rng.uniform(-0.9, 0.7))
         if self._chance(0.06):  # a noise gate, or a synthesiser's pauses
@@ -149,6 +176,7 @@ class Scenes:
             np.full(frames, target, np.float32),
             np.full(frames, child, np.float32),
             index if variant is None and abs(speed - 1) < 0.1 else -1,
+            np.column_stack([np.full(frames, index), moments]),
         )
 
     def _excerpt(
@@ -166,17 +194,20 @@ class Scenes:
         offset = rng.integers(STEP)
         samples = clip[: len(marks) * STEP].reshape(-1, STEP)[order].ravel()[offset:]
         centres = (offset + (np.arange(frames) + 0.5) * FRAME * speed).astype(int) // STEP
-        return effects.faster(samples[:needed], speed)[: frames * FRAME], marks[order[centres]]
+        return effects.faster(samples[:needed], speed)[: frames * FRAME], order[centres]
 
     def _turns(self, frames: int) -> Scene:
         """Speakers and other sounds spliced together, so that the network learns boundaries."""
         rng, parts, left = self.rng, list[Scene](), frames
+        brief = self._chance(0.25)  # single words in a quiet room
         while left:
-            speech = self._chance(0.7)
-            size = min(left, int(rng.integers(6, 45) if speech else rng.integers(3, 40)))
-            part = self._speech(size) if speech else self._other(size)
-            quiet = not speech and part.sound[0] == NOISE and self._chance(0.6)
-            part.samples *= gain(rng.uniform(-60, -20) if quiet else rng.normal(0, 4))
+            speech = self._chance(0.45 if brief else 0.7)
+            size = min(
+                left, int(rng.integers(4, 12 if brief else 50) if speech else rng.integers(3, 40))
+            )
+            part = self._speech(size) if speech else self._other(size, brief)
+            quiet = not speech and part.sound[0] == NOISE and (brief or self._chance(0.6))
+            part.samples *= gain(rng.uniform(-50, -10) if quiet else rng.normal(0, 5))
             parts.append(part)
             left -= size
         fields = ("samples", "sound", "female", "child")
@@ -190,16 +221,17 @@ class Scenes:
             sound[alone], female[alone], child[alone] = SPEECH, other.female[0], other.child[0]
         return Scene(samples, sound, female, child, single=False)
 
-    def _other(self, frames: int) -> Scene:
-        rng, length, kind = self.rng, frames * FRAME, self.rng.random()
+    def _other(self, frames: int, noise_only: bool = False) -> Scene:
+        rng, length = self.rng, frames * FRAME
+        kind = rng.uniform(0.65 * noise_only, 1)
         if kind < 0.2:
             samples = self._sound("music", length)
         elif kind < 0.24:
             samples = effects.tones(rng, length, tune=True)
         elif kind < 0.62:
-            samples = self._sound("singing" if kind < 0.48 else "sung", length)
-            if self._chance(0.35 if kind < 0.48 else 0.75):
-                samples += self._sound("music", length) * gain(-rng.uniform(-3, 15))
+            samples = self._sound("singing" if kind < 0.43 else "sung", length)
+            if self._chance(0.4 if kind < 0.43 else 0.8):
+                samples += self._sound("music", length) * gain(-rng.uniform(-5, 12))
         elif kind < 0.65:
             samples = effects.tones(rng, length, tune=False)
         else:

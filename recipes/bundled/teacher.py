@@ -1,10 +1,11 @@
 """A large, slow judge of the training clips: Whisper's early layers beside Resemblyzer.
 
 It gives each clip an opinion formed without hearing that speaker's label, which exposes wrong
-labels, and a short description of the voice that the small model learns to reproduce.
+labels, and descriptions of the voice and of each moment, which the small model learns to reproduce.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from voxgender.audio import RATE
 
 WHISPER = "openai/whisper-base"
 DESCRIPTION = 48  # numbers per clip
+SOUNDS = 48  # numbers per moment
 _LAYERS = 3
 _STEPS = 100  # marks of speech heard per clip: 3.2 s
 Encoder = Callable[[Tensor], Tensor]
@@ -35,25 +37,55 @@ def _mel(audio: Tensor, bands: int) -> Tensor:
     return torch.from_numpy(filters.T).float() @ spectra[..., :-1].abs() ** 2
 
 
-def whisper(name: str = WHISPER) -> Encoder:
+def _whisper_layers(name: str) -> Callable[[Tensor], list[Tensor]]:
+    """Audio to the (batch, 20 ms frames, width) outputs of the first encoder layers."""
     from transformers import WhisperModel
 
     encoder = WhisperModel.from_pretrained(name).encoder.eval()
     layers = torch.ao.quantization.quantize_dynamic(encoder.layers[:_LAYERS], {nn.Linear})
 
-    def encode(audio: Tensor) -> Tensor:
+    def encode(audio: Tensor) -> list[Tensor]:
         mel = _mel(audio, 80).clamp(min=1e-10).log10()
         mel = (mel.maximum(mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
         gelu = nn.functional.gelu
         hidden = gelu(encoder.conv2(gelu(encoder.conv1(mel)))).transpose(1, 2)
-        hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
-        means = []
+        outputs = [hidden + encoder.embed_positions.weight[: hidden.shape[1]]]
         for layer in layers:
-            hidden = layer(hidden, None)
-            means.append(hidden.mean(1))
-        return torch.cat(means, 1)
+            outputs.append(layer(outputs[-1], None))
+        return outputs[1:]
 
     return encode
+
+
+def whisper() -> Encoder:
+    layers = _whisper_layers(WHISPER)
+    return lambda audio: torch.cat([hidden.mean(1) for hidden in layers(audio)], 1)
+
+
+@torch.no_grad()
+def transcribe(bank: Bank, marks: np.ndarray, path: Path) -> np.ndarray:
+    """(clips, marks, SOUNDS): the main components of what Whisper hears at each moment."""
+    if not path.exists():
+        layers, steps = _whisper_layers("openai/whisper-tiny"), min(marks.shape[1], 250)
+
+        def hear(index: int) -> np.ndarray:
+            audio = torch.from_numpy(bank.floats(index)[None, : steps * STEP])
+            hidden = nn.functional.avg_pool1d(layers(audio)[-1].transpose(1, 2), 3, 1, 1)[0].T
+            at = (np.arange(audio.shape[1] // STEP) + 0.5) * STEP // 320
+            return np.asarray(
+                nn.functional.normalize(hidden)[at.astype(int).clip(0, len(hidden) - 1)]
+            )
+
+        # Much of the output only tells the position, so the mean at each position is taken off.
+        sample = [hear(index) for index in range(0, len(bank), len(bank) // 400)]
+        usual = np.array([np.mean([h[n] for h in sample if n < len(h)], 0) for n in range(steps)])
+        pca = PCA(SOUNDS, whiten=True).fit(np.vstack([h - usual[: len(h)] for h in sample]))
+        sounds = np.zeros((len(bank), steps, SOUNDS), np.float16)
+        for index in range(len(bank)):
+            heard = hear(index)
+            sounds[index, : len(heard)] = pca.transform(heard - usual[: len(heard)]).clip(-4, 4)
+        np.save(path, sounds)
+    return np.asarray(np.load(path, mmap_mode="r"))
 
 
 def resemblyzer() -> Encoder:
@@ -90,10 +122,15 @@ def _speech_of(bank: Bank, marks: np.ndarray, index: int) -> np.ndarray:
     return np.asarray(speech * (0.05 / (speech.std() + 1e-9)), np.float32)
 
 
-def judge(
-    rows: list[Row], bank: Bank, marks: np.ndarray, work: Path
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each clip's log-odds of female, and its description."""
+@dataclass(frozen=True)
+class Lessons:
+    odds: np.ndarray  # per clip: the log-odds of female
+    descriptions: np.ndarray  # per clip
+    sounds: np.ndarray  # per clip and mark
+
+
+def judge(rows: list[Row], bank: Bank, marks: np.ndarray, work: Path) -> Lessons:
+    sounds = transcribe(bank, marks, work / "sounds-heard.npy")
     path = work / "teacher.npz"
     if not path.exists():
         views = [
@@ -107,7 +144,7 @@ def judge(
         description = PCA(DESCRIPTION, whiten=True, random_state=0).fit_transform(views[1])
         np.savez(path, odds=odds, description=description.astype(np.float32))
     with np.load(path) as saved:
-        return saved["odds"], saved["description"]
+        return Lessons(saved["odds"], saved["description"], sounds)
 
 
 def opinions(rows: list[Row], features: np.ndarray) -> np.ndarray:

@@ -36,18 +36,22 @@ class Voice:
     def sung(self) -> Samples:
         """Hold the vowels on the notes of a scale, with vibrato. Call last: it alters timing."""
         rng = self._rng
-        stretch = rng.uniform(1.6, 3.5)
-        times = np.arange(0, self._seconds, 0.02 / stretch)
-        onsets = np.cumsum(rng.uniform(0.2, 0.9, 200) / stretch)
-        degrees = np.abs(np.cumsum(rng.integers(-2, 3, 201))) % len(_SCALE)
+        stretch = float(np.exp(rng.uniform(0.15, 1.2)))
+        times = np.arange(0, self._seconds, 0.025 / stretch)
+        onsets = np.cumsum(rng.choice([1, 1, 2, 3], 200) * rng.uniform(0.14, 0.35) / stretch)
+        degrees = np.abs(np.cumsum(rng.choice([-2, -1, -1, 0, 0, 0, 1, 1, 2], 201))) % len(_SCALE)
         notes = _SCALE[degrees][np.searchsorted(onsets, times)]
         glide = np.hanning(rng.integers(4, 10))
         notes = np.convolve(notes, glide / glide.sum(), "same")
-        vibrato = rng.uniform(0, 0.6) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * times * stretch)
+        vibrato = (
+            0.8 * rng.random() ** 2 * np.sin(2 * np.pi * rng.uniform(4.5, 7) * times * stretch)
+        )
         drift = np.convolve(rng.normal(size=len(times)), np.hanning(9) / 12, "same")
-        tonic = rng.uniform(*((180, 330) if self._gender == "female" else (100, 230)))
+        tonic = rng.uniform(*((190, 380) if self._gender == "female" else (115, 260)))
+        spoken = 12 * np.log2(np.interp(times, self._times, self._pitch) / np.median(self._pitch))
+        drift += rng.uniform(0, 0.35) * spoken.clip(-5, 5)  # keeps some of a real voice's scoops
         pace = call("Create DurationTier", "pace", 0, self._seconds)
-        for time in np.arange(0.01, self._seconds, 0.02):
+        for time in np.arange(0.01, self._seconds, 0.04):
             voiced = np.abs(self._times - time).min() < 0.015
             call(pace, "Add point", time, min(stretch, 3.0) if voiced else 0.9)
         call([self._analysis, pace], "Replace duration tier")
@@ -60,3 +64,10 @@ class Voice:
         call([self._analysis, tier], "Replace pitch tier")
         sound = call(self._analysis, "Get resynthesis (overlap-add)")
         return np.asarray(sound.values[0], np.float32)
+
+
+def median_pitch(samples: Samples) -> float:
+    """In Hz, with the same search range for everyone; NaN without voicing."""
+    sound = parselmouth.Sound(samples[: _MAX_SECONDS * RATE].astype(float), RATE)
+    track = sound.to_pitch(0.05, 70, 450).selected_array["frequency"]
+    return float(np.median(track[track > 0])) if track.any() else np.nan

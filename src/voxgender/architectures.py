@@ -14,7 +14,12 @@ class Paper:
 SEFARA = Paper(
     "attention-bilstm",
     # The first two are what the authors' notebook prints; the paper rounds to 99%.
-    {"attention-bilstm": 0.9861, "mlp": 0.9907, "attention-bilstm-frames": None, "transformer": None},
+    {
+        "attention-bilstm": 0.9861,
+        "mlp": 0.9907,
+        "attention-bilstm-frames": None,
+        "transformer": None,
+    },
     (0.9, 0.1),
 )
 KABIR = Paper(

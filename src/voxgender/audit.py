@@ -9,7 +9,15 @@ from voxgender.corpus import Clip, Corpus
 from voxgender.results import GENDERS, Record
 
 SUSPECT_COLUMNS = ("speaker", "suspicion", "reason", "detail", "gender", "model_p_female", "clips")
-ESTIMATE_COLUMNS = ("path", "speaker", "gender", "model_label", "model_p_female", "label_source", "error")
+ESTIMATE_COLUMNS = (
+    "path",
+    "speaker",
+    "gender",
+    "model_label",
+    "model_p_female",
+    "label_source",
+    "error",
+)
 _CLEAR = 0.9  # the probability from which a clip counts as clearly one gender
 _SECOND_PERSON = 0.15  # the least share of an id's clips that makes a second person
 _TO_LISTEN = 3

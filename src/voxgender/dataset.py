@@ -57,7 +57,7 @@ def front_end_for(corpus: Corpus, wanted: FrontEnd) -> FrontEnd:
 
 
 def clean(corpus: Corpus, front_end: FrontEnd, found: list[np.ndarray | str]) -> Dataset:
-    """Drop rows that failed, have gaps, or repeat another and so could reach both sides of a split."""
+    """Drop rows that failed or have gaps, and repeats, which could straddle a split."""
     seen, keep, rows = set(), [], []
     reasons: Counter[str] = Counter()
     examples = {}

@@ -70,7 +70,8 @@ def evaluate_timelines(
     collar: float = COLLAR,
 ) -> list[Record]:
     """A record for each recording, then their total. In one that failed, all speech is missed."""
-    names, records, total = match_names(list(found), reference, source), [], TimelineErrors()
+    names, total = match_names(list(found), reference, source), TimelineErrors()
+    records: list[Record] = []
     unused = dict.fromkeys(reference)
     for path, timeline in found.items():
         if (name := names[path]) is None:

@@ -50,7 +50,9 @@ def bootstrap(
 ) -> Record:
     """Each measure of the summed (units, counts), with a 95% interval from resampling units."""
     rng, units = np.random.default_rng(0), len(counts)
-    draws = (np.bincount(rng.integers(units, size=units), minlength=units) for _ in range(resamples))
+    draws = (
+        np.bincount(rng.integers(units, size=units), minlength=units) for _ in range(resamples)
+    )
     record: Record = {}
     for name, values in measure(np.array([counts.sum(0), *(d @ counts for d in draws)])).items():
         record[name] = None if np.isnan(values[0]) else round(float(values[0]), 6)
@@ -107,7 +109,9 @@ class TimelineErrors:
         found = ratio(self.found_female, self.found_female + self.found_male)
         return {
             "speech_seconds": round(self.speech, 3),
-            "identification_error": ratio(self.false_alarm + self.miss + self.confusion, self.speech),
+            "identification_error": ratio(
+                self.false_alarm + self.miss + self.confusion, self.speech
+            ),
             "false_alarm": ratio(self.false_alarm, self.speech),
             "miss": ratio(self.miss, self.speech),
             "confusion": ratio(self.confusion, self.speech),

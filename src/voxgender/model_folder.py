@@ -100,7 +100,9 @@ class ModelFolder:
 
 def check_free(folder: Path, overwrite: bool) -> None:
     """Refuse a folder that holds a model, or a README of someone else's."""
-    taken = [name for name in ("config.json", "model.onnx", "README.md") if (folder / name).exists()]
+    taken = [
+        name for name in ("config.json", "model.onnx", "README.md") if (folder / name).exists()
+    ]
     unfinished = (folder / CHECKPOINT).exists() and "config.json" not in taken
     if taken and not (overwrite or unfinished):
         raise ModelError(f"{folder} already holds {taken[0]}: name another folder, or --overwrite")

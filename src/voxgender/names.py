@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from voxgender.errors import TableError
 
-MEDIA_SUFFIXES = frozenset(
-    "3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb bwf caf dsf dss dts dv eac3 ec3 f4v "
-    "flac flv m2ts m4a m4b m4r m4v mka mkv mov mp1 mp2 mp3 mp4 mpa mpc mpeg mpg mpga mts mxf nist "
-    "oga ogg ogv opus ra rf64 rm snd sph spx ts tta vob voc w64 wav wave weba webm wma wmv wtv "
-    "wv".split()
-)
+_SUFFIXES = """
+    3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb bwf caf dsf dss dts dv eac3 ec3 f4v
+    flac flv m2ts m4a m4b m4r m4v mka mkv mov mp1 mp2 mp3 mp4 mpa mpc mpeg mpg mpga mts mxf nist
+    oga ogg ogv opus ra rf64 rm snd sph spx ts tta vob voc w64 wav wave weba webm wma wmv wtv wv
+"""
+MEDIA_SUFFIXES = frozenset(_SUFFIXES.split())
 
 
 def is_media(name: str) -> bool:
@@ -45,7 +45,9 @@ class NameIndex:
     def find(self, path: str) -> str | None:
         parts, suffix = _parts(path)
         shorter = (self._whole.get(parts[:length]) for length in range(len(parts) - 1, 0, -1))
-        names = self._whole.get(parts) or self._endings.get(parts) or next(filter(None, shorter), [])
+        names = (
+            self._whole.get(parts) or self._endings.get(parts) or next(filter(None, shorter), [])
+        )
         if path in names:
             return path
         names = [name for name in names if _parts(name)[1] == suffix] or names

@@ -16,6 +16,7 @@ class Smoothing:
     speech_edge: float = 3.0
     music_edge: float = 3.0
     quiet_edge: float = 1.0
+    end_discount: float = 2.5
     most_for_speech: float = 3.0  # per frame
     most_against_speech: float = 0.8  # per frame; low, so that a pause does not end a turn
     gender_weight: float = 0.4  # neighbouring frames repeat each other's evidence
@@ -62,8 +63,9 @@ class Segmenter:
         self._bias, self._smoothing = speech_bias, smoothing
         speech, music, quiet = smoothing.speech_edge, smoothing.music_edge, smoothing.quiet_edge
         self._edges = [speech, speech, music, quiet, quiet]
-        # Speech pays at the ends of a file as it would anywhere; nothing else does.
-        self._end_costs = [speech + quiet, speech + quiet, 0.0, 0.0, 0.0]
+        # Speech pays to touch an end of the file too, or any sound that filled one would be speech.
+        # It pays a little less than for a change, so that a short breath there is not a segment.
+        self._end_costs = [speech + quiet - smoothing.end_discount] * 2 + [0.0] * 3
         self._totals = [-cost for cost in self._end_costs]
         self._frames, self._sums = 0, np.zeros(3)
         self._paths = [_Change(None, state, 0, self._sums) for state in range(len(SEGMENT_LABELS))]

@@ -15,7 +15,11 @@ from voxgender.results import GENDERS, Record, Turn
 
 COLUMNS = (
     *("by", "group", "recordings", "failed", "duration", "speech_seconds"),
-    *(f"{name}{end}" for name in ("female_share", "female_seconds", "male_seconds") for end in ("", "_low", "_high")),
+    *(
+        f"{name}{end}"
+        for name in ("female_share", "female_seconds", "male_seconds")
+        for end in ("", "_low", "_high")
+    ),
     *("warning", "error"),
 )
 NO_VALUE = "(not given)"
@@ -91,7 +95,9 @@ def metadata_columns(table: Table, by: Iterable[str]) -> list[str]:
     key = table.find(*PATH_COLUMNS)
     columns = [column_key(name) for name in by] or [c for c in table.columns if c != key]
     if unknown := [name for name in columns if name not in table.columns]:
-        raise TableError(f"{table.path} has no column {unknown[0]}; it has: {', '.join(table.columns)}")
+        raise TableError(
+            f"{table.path} has no column {unknown[0]}; it has: {', '.join(table.columns)}"
+        )
     return columns
 
 
@@ -109,7 +115,9 @@ def metadata_groups(
     names = NameIndex(rows, table.path)
     matched = {path: rows.get(names.find(path) or "", {}) for path in paths}
     if not any(matched.values()):
-        raise TableError(f"no {key} in {table.path} matches a recording, such as {next(iter(matched))}")
+        raise TableError(
+            f"no {key} in {table.path} matches a recording, such as {next(iter(matched))}"
+        )
     return {c: {path: row.get(c) or NO_VALUE for path, row in matched.items()} for c in columns}
 
 

@@ -103,5 +103,9 @@ def explain(error: OSError) -> str:
 def refuse_to_replace(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     present = [os.stat(path) for path in outputs if path and os.path.isfile(path)]
     for path in inputs if present else ():
-        if path and os.path.isfile(path) and any(os.path.samestat(os.stat(path), s) for s in present):
+        if (
+            path
+            and os.path.isfile(path)
+            and any(os.path.samestat(os.stat(path), s) for s in present)
+        ):
             raise VoxgenderError(f"{path} is an input, and would be overwritten: name a new file")

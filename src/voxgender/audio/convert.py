@@ -74,7 +74,7 @@ class _Downmix:
         whole = block.shape[1] // self._size * self._size
         self._held = block[:, whole:].copy()
         first, *others = (channel[:whole].reshape(-1, self._size) for channel in block)
-        mix = first
+        mix: Samples = first
         for index, channel in enumerate(others):
             shared = np.einsum("ij,ij->i", mix, channel)
             if self._inverted[index] or (shared < 0).any():

@@ -1,7 +1,6 @@
 """Media files to raw blocks, through FFmpeg's libraries."""
 
 import contextlib
-import io
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,7 +10,8 @@ import av
 import numpy as np
 
 from voxgender.audio.convert import Samples, check_rate, to_float
-from voxgender.audio.truncation import declared_seconds, is_cut_short
+from voxgender.audio.files import Nameless, Pipe
+from voxgender.audio.truncation import declared_seconds, is_cut_short, lacks_declared_bytes
 from voxgender.errors import AudioError
 
 Block = tuple[Samples, int]  # (channels, samples) and their rate
@@ -30,35 +30,8 @@ _LIVE_OPTIONS = {"analyzeduration": "200000", "max_probe_packets": "1"}
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]")
 _POOL_SECONDS = 4.0
 _LIVE_POOLS = 20  # a pipe's blocks are this many times shorter
-_PIPE_READ = 30_011  # bytes; a prime, so that a writer's last burst hardly ever ends a full read
 _SEEK_FROM = 60.0  # seconds; decoding up to an earlier start is as quick as seeking
 _MIN_GAP, _MAX_GAP = 0.2, 10.0  # seconds; a longer jump is a clock reset, not lost audio
-
-
-class _Pipe:
-    """Hands FFmpeg what has arrived, without waiting for a full buffer."""
-
-    def __init__(self, head: bytes, file: IO[bytes]) -> None:
-        self._head, self._read = head, getattr(file, "read1", file.read)
-        self.drained = True  # the last read got less than it asked for
-
-    def read(self, size: int) -> bytes:
-        data, self._head = self._head or self._read(min(size, _PIPE_READ)), b""
-        self.drained = len(data) < min(size, _PIPE_READ)
-        return data
-
-
-class _Nameless:
-    """Hides a file's name, so that its content alone decides the format."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.read, self.tell, self._seek = file.read, file.tell, file.seek
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        try:
-            return self._seek(offset, whence)
-        except (OSError, ValueError, OverflowError):  # a damaged header points outside the file
-            return -1
 
 
 class Decoder(contextlib.ExitStack):
@@ -68,6 +41,7 @@ class Decoder(contextlib.ExitStack):
         super().__init__()
         self.position = 0.0  # seconds, where the next block begins
         self.warnings: list[str] = []
+        self._last: av.Packet[av.AudioStream] | None = None
         try:
             self._open(file)
         except BaseException:
@@ -90,10 +64,10 @@ class Decoder(contextlib.ExitStack):
             self.piped = False
         if not self.piped:
             file.seek(0)
-        self._file, self._pipe = file, _Pipe(head, file)
+        self._file, self._pipe = file, Pipe(head, file)
         try:
             container = av.open(
-                self._pipe if self.piped else _Nameless(file),
+                self._pipe if self.piped else Nameless(file),
                 "r",
                 container_options=_OPTIONS | (_LIVE_OPTIONS if self.piped else {}),
                 metadata_errors="ignore",
@@ -142,8 +116,18 @@ class Decoder(contextlib.ExitStack):
             self.position += block.shape[1] / rate
         if self.position == began == 0:
             raise AudioError("no audio could be decoded: the file is empty or damaged")
-        if not self.piped and is_cut_short(self._file, self._container, self.position):
+        if self._is_cut_short():
             self.warnings = [f"truncated: the audio ends early, at {self.position:.1f} s"]
+
+    def _is_cut_short(self) -> bool:
+        if self.piped:
+            return lacks_declared_bytes(self._pipe.head, self._pipe.size)
+        return is_cut_short(
+            self._file,
+            self._container,
+            self.position,
+            b"" if self._last is None else bytes(self._last),
+        )
 
     def _pooled(self) -> Iterator[Block]:
         """Gather frames in C: a call into NumPy for each would cost more than decoding it."""
@@ -171,6 +155,8 @@ class Decoder(contextlib.ExitStack):
         decode = self._stream.codec_context.decode
         try:
             for packet in self._container.demux(self._stream):
+                if packet.size:
+                    self._last = packet
                 try:
                     yield from decode(packet)
                 except av.FFmpegError:
@@ -186,7 +172,10 @@ def _drain(pool: av.AudioFifo) -> Iterator[Block]:
     if frame.format.is_planar and channels >= 8:  # PyAV misreads this many planes
         (frame,) = av.AudioResampler("flt").resample(frame)
     samples = frame.to_ndarray()
-    yield to_float(samples if frame.format.is_planar else samples.reshape(-1, channels).T), frame.rate
+    yield (
+        to_float(samples if frame.format.is_planar else samples.reshape(-1, channels).T),
+        frame.rate,
+    )
 
 
 def _why_unreadable(head: bytes) -> str:

@@ -46,7 +46,7 @@ class Job:
     def recognizer(self) -> "Recognizer":
         from voxgender.recognizer import Recognizer
 
-        key = self.model and self.model.digest, self.threads
+        key = self.model.digest if self.model else None, self.threads
         if key not in _loaded:
             _loaded.clear()
             _loaded[key] = Recognizer(self.model, threads=self.threads)

@@ -74,7 +74,9 @@ class OutputDir:
         for attempt in count():
             name = (posixpath.splitext(path)[0], path, f"{path}-{attempt}")[min(attempt, 2)]
             folded = os.fsencode(unicodedata.normalize("NFC", name).casefold())
-            owner = execute("SELECT source, error FROM names WHERE folded = ?", (folded,)).fetchone()
+            owner = execute(
+                "SELECT source, error FROM names WHERE folded = ?", (folded,)
+            ).fetchone()
             if owner is None or (attempt == 0 and self._has_moved(owner[0], item)):
                 row = folded, os.fsencode(name), source
                 execute("REPLACE INTO names (folded, name, source) VALUES (?, ?, ?)", row)
@@ -84,13 +86,22 @@ class OutputDir:
     def _has_moved(self, owner: bytes, item: Item) -> bool:
         """Whether this is the same file in a new place: one that is only gone keeps its result."""
         query = "SELECT key FROM results WHERE source = ?"
-        old, new = (self._database.execute(query, (s,)).fetchone() for s in (owner, source_of(item)))
+        old, new = (
+            self._database.execute(query, (s,)).fetchone() for s in (owner, source_of(item))
+        )
         return (old is None or old == new) and not storage.exists(os.fsdecode(owner))
 
     def _record_run(self, complete: bool) -> None:
-        query = "SELECT name, path, error, warning FROM names WHERE error NOT NULL OR warning NOT NULL"
+        query = (
+            "SELECT name, path, error, warning FROM names WHERE error NOT NULL OR warning NOT NULL"
+        )
         problems = [
-            {"name": os.fsdecode(name), "path": os.fsdecode(path), "error": error, "warning": warning}
+            {
+                "name": os.fsdecode(name),
+                "path": os.fsdecode(path),
+                "error": error,
+                "warning": warning,
+            }
             for name, path, error, warning in self._database.execute(query + " ORDER BY name")
         ]
         record = {"format_version": FORMAT_VERSION, "complete": complete, "format": self._form}

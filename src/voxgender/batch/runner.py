@@ -43,8 +43,8 @@ class Runner:
 
     def _run(self, job: Job, items: Sequence[Item], journal: "Journal | None") -> Iterator[Result]:
         if len(items) == 1 and not (self.scheduler or journal):  # not worth a second process
-            records = job.with_threads(self.workers).run(items[0])
-            yield items[0], records if storage.is_pipe(items[0].path) else list(records)
+            found = job.with_threads(self.workers).run(items[0])
+            yield items[0], found if storage.is_pipe(items[0].path) else list(found)
             return
         planned: deque[list[tuple[Item, list[Record] | None]]] = deque()
 

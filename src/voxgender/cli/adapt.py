@@ -19,6 +19,8 @@ def run(arguments: options.Arguments) -> None:
     from voxgender.training.adapt import COLUMNS, adapt
 
     corpus, runner = options.corpus_of(arguments), options.runner_of(arguments)
-    records, verdict = adapt(Path(arguments.out), corpus, runner, seed=arguments.seed, overwrite=arguments.overwrite)
+    records, verdict = adapt(
+        Path(arguments.out), corpus, runner, seed=arguments.seed, overwrite=arguments.overwrite
+    )
     emit_scores(arguments, [{name: record[name] for name in COLUMNS} for record in records])
     say(f"{verdict} The model is in {arguments.out}")

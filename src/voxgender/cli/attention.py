@@ -27,7 +27,9 @@ def run(arguments: options.Arguments) -> None:
     if model.config.arch != "attention-bilstm-frames":
         raise ModelError(f"only attention-bilstm-frames attends over time, not {model.config.arch}")
     samples, rate = load(Audio(arguments.clip, end=MAX_SECONDS))
-    weights = model.run(clip_features(samples, rate, model.config.front_end)[None], ["attention"])[0]
+    weights = model.run(clip_features(samples, rate, model.config.front_end)[None], ["attention"])[
+        0
+    ]
     records = [{"time": round(n * STEP, 3), "weight": w} for n, w in enumerate(weights.tolist(), 1)]
     plot_attention(samples, rate, records, Path(arguments.figures, "attention.png"))
     emit(arguments, records, ("time", "weight"))

@@ -18,7 +18,13 @@ def add_arguments(parser: options.Parser) -> None:
     options.add_corpus(parser)
     options.add_model(parser)
     add = parser.add_argument
-    add("--by", action="append", default=[], metavar="COLUMN", help="for the balance (default: language and split)")
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="for the balance (default: language and split)",
+    )
     add("--balance", action="store_true", help="print the balance as the records, not the suspects")
     add("--html", metavar="FILE", help="write a page with excerpts to play")
     add("--estimates", metavar="FILE.csv", help="write the model's label for every clip")
@@ -32,7 +38,9 @@ def run(arguments: options.Arguments) -> None:
         raise CorpusError(f"{corpus.path} names no audio, which an audit needs")
     for column in arguments.by:
         corpus.column(column)
-    results = options.runner_of(arguments).run(Predict(options.model_of(arguments)), items_of(corpus))
+    results = options.runner_of(arguments).run(
+        Predict(options.model_of(arguments)), items_of(corpus)
+    )
     predictions = [record for _, records in results for record in records]
     suspects = audit.find_suspects(corpus, predictions)
     balance = audit.balance(corpus, predictions, arguments.by)

@@ -12,7 +12,9 @@ def add_arguments(parser: options.Parser) -> None:
     options.add_corpus(parser)
     add = parser.add_argument
     add("--paper", required=True, choices=PAPERS)
-    add("--repeats", type=options.at_least(1), default=1, metavar="N", help="splits to average over")
+    add(
+        "--repeats", type=options.at_least(1), default=1, metavar="N", help="splits to average over"
+    )
     add("--test", metavar="CORPUS", help="score on this corpus")
     add("--models", type=lambda text: text.split(","), default=(), metavar="A,B", help="only these")
     options.add_training(parser)
@@ -31,7 +33,9 @@ def run(arguments: options.Arguments) -> None:
         Path(arguments.figures),
         models=arguments.models,
         repeats=arguments.repeats,
-        test=options.corpus_of(arguments, arguments.test, filtered=False) if arguments.test else None,
+        test=options.corpus_of(arguments, arguments.test, filtered=False)
+        if arguments.test
+        else None,
         say=say,
     )
     emit_scores(arguments, records)

@@ -10,19 +10,30 @@ from voxgender.cli.output import add_output, emit, emit_scores
 from voxgender.cli.terminal import say
 from voxgender.errors import VoxgenderError
 from voxgender.evaluation import evaluate, evaluate_timelines, predict_corpus
-from voxgender.storage import refuse_to_replace
 from voxgender.formats.annotations import read_annotations
 from voxgender.metrics import COLLAR, TimelineErrors
+from voxgender.storage import refuse_to_replace
 
 
 def add_arguments(parser: options.Parser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", metavar="CORPUS", help="a corpus; with --reference, recordings or results")
+    add(
+        "paths",
+        nargs="+",
+        metavar="CORPUS",
+        help="a corpus; with --reference, recordings or results",
+    )
     options.add_model(parser)
     add("--by", action="append", default=[], metavar="COLUMN", help="also score each of its values")
     options.add_where(parser)
     add("--reference", metavar="FILE", help="the true timelines, as CSV, RTTM or TextGrid")
-    add("--collar", type=options.seconds, default=COLLAR, metavar="SECONDS", help="left out on each side of a reference boundary (default: %(default)s)")
+    add(
+        "--collar",
+        type=options.seconds,
+        default=COLLAR,
+        metavar="SECONDS",
+        help="left out on each side of a reference boundary (default: %(default)s)",
+    )
     add_output(parser)
     options.add_workers(parser)
 
@@ -43,7 +54,11 @@ def run(arguments: options.Arguments) -> int:
         corpus.column(column)  # an unknown one is reported before any audio is read
     predictions = predict_corpus(corpus, model, runner)
     emit_scores(arguments, evaluate(corpus, predictions, arguments.by))
-    failed = [(c.path, r["error"]) for c, r in zip(corpus.clips, predictions, strict=True) if r.get("error")]
+    failed = [
+        (c.path, r["error"])
+        for c, r in zip(corpus.clips, predictions, strict=True)
+        if r.get("error")
+    ]
     if failed:
         say(f"{len(failed)} row(s) failed and count as wrong, such as {': '.join(failed[0])}")
     return bool(failed)

@@ -10,7 +10,12 @@ from voxgender.model_folder import FrontEnd
 
 def add_arguments(parser: options.Parser) -> None:
     options.add_corpus(parser)
-    parser.add_argument("--set", choices=("short-term", "specan"), default="short-term", help="for a corpus of audio (default: %(default)s)")
+    parser.add_argument(
+        "--set",
+        choices=("short-term", "specan"),
+        default="short-term",
+        help="for a corpus of audio (default: %(default)s)",
+    )
     options.add_front_end(parser)
     options.add_figures(parser)
     add_output(parser)

@@ -16,7 +16,9 @@ def rate(text: str) -> int | None:
 def add_arguments(parser: options.Parser) -> None:
     options.add_paths(parser)
     parser.add_argument("--set", required=True, choices=("short-term", "specan"))
-    parser.add_argument("--rate", type=rate, default=RATE, metavar="HZ|native", help="default: %(default)s")
+    parser.add_argument(
+        "--rate", type=rate, default=RATE, metavar="HZ|native", help="default: %(default)s"
+    )
     options.add_front_end(parser)
     add_output(parser)
     options.add_excerpt(parser)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from voxgender.architectures import Settings
     from voxgender.corpus import Corpus
 
-Parser, Arguments = argparse.ArgumentParser, argparse.Namespace
+Parser = argparse.ArgumentParser
+Arguments = argparse.Namespace
 
 
 def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
@@ -59,9 +60,21 @@ def add_model(parser: Parser) -> None:
 
 def add_workers(parser: Parser) -> None:
     add = parser.add_argument
-    add("--workers", type=at_least(1), default=available_cores(), metavar="N", help="default: the cores available")
+    add(
+        "--workers",
+        type=at_least(1),
+        default=available_cores(),
+        metavar="N",
+        help="default: the cores available",
+    )
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    add("--timeout", type=at_least(0.5, float), default=TIMEOUT, metavar="SECONDS", help="give up on a file after this long without progress (default: %(default)g)")
+    add(
+        "--timeout",
+        type=at_least(0.5, float),
+        default=TIMEOUT,
+        metavar="SECONDS",
+        help="give up on a file after this long without progress (default: %(default)g)",
+    )
 
 
 def add_corpus(parser: Parser) -> None:
@@ -70,7 +83,13 @@ def add_corpus(parser: Parser) -> None:
 
 
 def add_where(parser: Parser) -> None:
-    parser.add_argument("--where", action="append", default=[], metavar="COLUMN=A,B", help="use only these rows; != leaves them out")
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="COLUMN=A,B",
+        help="use only these rows; != leaves them out",
+    )
 
 
 def add_folder_out(parser: Parser) -> None:
@@ -79,7 +98,9 @@ def add_folder_out(parser: Parser) -> None:
 
 
 def add_figures(parser: Parser) -> None:
-    parser.add_argument("--figures", default="figures", metavar="DIR", help="where images go (default: %(default)s)")
+    parser.add_argument(
+        "--figures", default="figures", metavar="DIR", help="where images go (default: %(default)s)"
+    )
 
 
 def add_seed(parser: Parser) -> None:
@@ -88,15 +109,35 @@ def add_seed(parser: Parser) -> None:
 
 def add_front_end(parser: Parser) -> None:
     parser.add_argument("--denoise", action="store_true", help="subtract steady noise first")
-    parser.add_argument("--block", type=at_least(0), metavar="FRAMES", help="take the short-term statistics within blocks, then average; 0 is the whole clip")
+    parser.add_argument(
+        "--block",
+        type=at_least(0),
+        metavar="FRAMES",
+        help="take statistics within blocks of frames, then average; 0 is the whole clip",
+    )
 
 
 def add_training(parser: Parser) -> None:
     add = parser.add_argument
-    add("--protocol", choices=("speakers", "paper"), default="speakers", help="split by speaker (default), or as the paper does, with speakers shared")
-    add("--recipe", choices=("default", "paper"), default="default", help="train as the paper prints; paper 2's four epochs do not converge")
+    add(
+        "--protocol",
+        choices=("speakers", "paper"),
+        default="speakers",
+        help="split by speaker (default), or as the paper does, with speakers shared",
+    )
+    add(
+        "--recipe",
+        choices=("default", "paper"),
+        default="default",
+        help="train as the paper prints; paper 2's four epochs do not converge",
+    )
     add("--epochs", type=at_least(1), metavar="N")
-    add("--select", type=at_least(0), metavar="N", help="features that ReliefF keeps; 0 is all (default: 10 for paper 2, all for paper 1)")
+    add(
+        "--select",
+        type=at_least(0),
+        metavar="N",
+        help="features that ReliefF keeps; 0 is all (default: 10 for paper 2, else all)",
+    )
     add("--pca", type=at_least(1), metavar="N", help="reduce to this many principal components")
     add_seed(parser)
     add_front_end(parser)
@@ -121,7 +162,7 @@ def items_of(arguments: Arguments, paths: list[str]) -> list[Item]:
     finder = Finder()
     items = finder.find(paths)
     if skipped := finder.skipped:
-        say(f"{len(skipped)} file(s) skipped for not being named as audio or video, such as {skipped[0]}")
+        say(f"{len(skipped)} file(s) skipped, not named as audio or video, such as {skipped[0]}")
     return [replace(item, start=start, end=end) for item in items] if start or end else items
 
 
@@ -137,7 +178,9 @@ def runner_of(arguments: Arguments) -> Runner:
     return Runner(arguments.workers, arguments.scheduler, arguments.timeout, show_progress)
 
 
-def corpus_of(arguments: Arguments, path: str | None = None, *, labelled: bool = True, filtered: bool = True) -> "Corpus":
+def corpus_of(
+    arguments: Arguments, path: str | None = None, *, labelled: bool = True, filtered: bool = True
+) -> "Corpus":
     from voxgender.corpus import read_corpus
 
     corpus = read_corpus(path or arguments.corpus)

@@ -68,7 +68,9 @@ class Batch(contextlib.ExitStack):
         folder = vars(arguments).get("output_dir")
         output = folder or arguments.output
         others = [arguments.files_from, vars(arguments).get("turns")]
-        storage.refuse_to_replace([arguments.output], [*others, *(item.path for item in self._items)])
+        storage.refuse_to_replace(
+            [arguments.output], [*others, *(item.path for item in self._items)]
+        )
         if output and not storage.is_device(output):
             from voxgender.batch.journal import open_journal
 
@@ -77,13 +79,19 @@ class Batch(contextlib.ExitStack):
             settings = {
                 "voxgender": __version__,
                 "model": {"arch": model.config.arch, "digest": model.digest},
-                "settings": {"job": type(job).__name__, "start": arguments.start, "end": arguments.end}
+                "settings": {
+                    "job": type(job).__name__,
+                    "start": arguments.start,
+                    "end": arguments.end,
+                }
                 | {name: getattr(value, "__dict__", value) for name, value in options.items()},
             }
             self.journal = self.enter_context(open_journal(output, settings, folder=bool(folder)))
         return self
 
-    def results(self, on_file: Callable[[str, list[Record]], None] | None = None) -> Iterator[Result]:
+    def results(
+        self, on_file: Callable[[str, list[Record]], None] | None = None
+    ) -> Iterator[Result]:
         results = runner_of(self._arguments).run(self._job, self._items, self.journal)
         self.callback(getattr(results, "close"))  # noqa: B009  (stops the workers on any failure)
         for item, records in results:
@@ -91,7 +99,9 @@ class Batch(contextlib.ExitStack):
         if self.journal and self.journal.reused:
             say(f"{self.journal.reused} of {len(self._items)} files were already done")
 
-    def records(self, on_file: Callable[[str, list[Record]], None] | None = None) -> Iterator[Record]:
+    def records(
+        self, on_file: Callable[[str, list[Record]], None] | None = None
+    ) -> Iterator[Record]:
         return (record for _, records in self.results(on_file) for record in records)
 
     def _checked(

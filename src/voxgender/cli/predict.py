@@ -20,7 +20,9 @@ def add_arguments(parser: options.Parser) -> None:
 
 def run(arguments: options.Arguments) -> int:
     items = options.items_of(arguments, options.paths_of(arguments))
-    job = (PredictSpeakers if arguments.turns else Predict)(options.model_of(arguments), arguments.channel)
+    job = (PredictSpeakers if arguments.turns else Predict)(
+        options.model_of(arguments), arguments.channel
+    )
     if arguments.turns:
         if arguments.channel == "each":
             raise VoxgenderError("--turns takes the mix or one channel, not each")

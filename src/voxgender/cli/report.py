@@ -9,23 +9,45 @@ from voxgender.cli import options
 from voxgender.cli.output import format_of, opened
 from voxgender.cli.terminal import say
 from voxgender.errors import VoxgenderError
-from voxgender.storage import refuse_to_replace
 from voxgender.formats.annotations import PATH_COLUMNS
 from voxgender.formats.records import FORMATS, write_records
 from voxgender.formats.tables import read_table
+from voxgender.storage import refuse_to_replace
 
 _FORMATS = (*FORMATS, "json", "html")
-_TABLE = ("by", "group", "recordings", "failed", "female_seconds", "male_seconds", "female_share", "female_share_low", "female_share_high", "error")
+_TABLE = (
+    "by",
+    "group",
+    "recordings",
+    "failed",
+    "female_seconds",
+    "male_seconds",
+    "female_share",
+    "female_share_low",
+    "female_share_high",
+    "error",
+)
 
 
 def add_arguments(parser: options.Parser) -> None:
     options.add_paths(parser, "recordings, saved results of segment, or folders of either")
     add = parser.add_argument
-    add("--output", action="append", default=[], metavar="FILE", help="report.html, .csv or .json; may be repeated")
+    add(
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="report.html, .csv or .json; may be repeated",
+    )
     add("--format", choices=_FORMATS, help="default: each output's suffix, or table")
     add("--metadata", metavar="TABLE", help="a table with a path column and any others")
     add("--by", action="append", default=[], metavar="COLUMN", help="of the metadata; default: all")
-    add("--stretch", type=options.seconds, metavar="TIME", help="seconds or H:M:S; default: to suit the longest recording")
+    add(
+        "--stretch",
+        type=options.seconds,
+        metavar="TIME",
+        help="seconds or H:M:S; default: to suit the longest recording",
+    )
     parser.set_defaults(formats=_FORMATS)
     options.add_model(parser)
     options.add_workers(parser)

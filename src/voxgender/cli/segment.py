@@ -17,7 +17,9 @@ _MOST_DRAWN = 20  # recordings
 def add_arguments(parser: options.Parser) -> None:
     options.add_paths(parser)
     add_output(parser, ("table", *SUFFIXES))
-    parser.add_argument("--output-dir", metavar="DIR", help="write a file for each input (default: csv)")
+    parser.add_argument(
+        "--output-dir", metavar="DIR", help="write a file for each input (default: csv)"
+    )
     options.add_model(parser)
     options.add_excerpt(parser)
     options.add_workers(parser)
@@ -25,8 +27,15 @@ def add_arguments(parser: options.Parser) -> None:
 
 def run(arguments: options.Arguments) -> int:
     paths = options.paths_of(arguments)
-    items, job = options.items_of(arguments, paths), SegmentJob(options.model_of(arguments), arguments.channel)
-    form = (arguments.format or "csv") if arguments.output_dir else format_of(arguments, arguments.output)
+    items, job = (
+        options.items_of(arguments, paths),
+        SegmentJob(options.model_of(arguments), arguments.channel),
+    )
+    form = (
+        (arguments.format or "csv")
+        if arguments.output_dir
+        else format_of(arguments, arguments.output)
+    )
     if arguments.output_dir and (arguments.output or form == "table"):
         raise VoxgenderError("--output-dir goes with neither --output nor --format table")
     if form in ONE_CHANNEL and arguments.channel == "each":
@@ -40,7 +49,9 @@ def run(arguments: options.Arguments) -> int:
 
             if batch.journal is None:
                 raise VoxgenderError(f"{arguments.output_dir} is not a folder")
-            folder = OutputDir(arguments.output_dir, common_root(paths), form, job.columns, batch.journal)
+            folder = OutputDir(
+                arguments.output_dir, common_root(paths), form, job.columns, batch.journal
+            )
             folder.write(batch.results())
         elif form in WRITERS:
             with opened(arguments.output) as file:

@@ -12,7 +12,9 @@ from voxgender.server.settings import Limits, is_loopback
 
 def add_arguments(parser: options.Parser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
-    parser.add_argument("--port", type=options.at_least(0), default=8000, help="default: %(default)s")
+    parser.add_argument(
+        "--port", type=options.at_least(0), default=8000, help="default: %(default)s"
+    )
     options.add_model(parser)
     for limit in fields(Limits):
         parser.add_argument(
@@ -27,7 +29,9 @@ def add_arguments(parser: options.Parser) -> None:
 def run(arguments: options.Arguments) -> None:
     host, token = arguments.host, os.environ.get("VOXGENDER_TOKEN", "").strip() or None
     if not (token or is_loopback(host)):
-        raise VoxgenderError(f"--host {host} is open to others: set an API token in VOXGENDER_TOKEN")
+        raise VoxgenderError(
+            f"--host {host} is open to others: set an API token in VOXGENDER_TOKEN"
+        )
 
     from voxgender.recognizer import Recognizer
     from voxgender.server.app import create_app, serve

@@ -58,12 +58,16 @@ def draw_timeline(path: str, records: Sequence[Record]) -> None:
 
     console = Console(stderr=True, highlight=False)
     for channel in dict.fromkeys(record.get("channel") for record in records):
-        turns = [Turn(r["start"], r["end"], r["label"]) for r in records if r.get("channel") == channel]
+        turns = [
+            Turn(r["start"], r["end"], r["label"]) for r in records if r.get("channel") == channel
+        ]
         strip = Text()
         for label, run in groupby(cells(turns, console.width)):
             ink = "white" if label in ("male", "noise") else "black"
             strip.append(_MARKS[label] * len(list(run)), f"{ink} on {COLOURS[label]}")
-        seconds = {label: sum(t.end - t.start for t in turns if t.speaker == label) for label in _MARKS}
+        seconds = {
+            label: sum(t.end - t.start for t in turns if t.speaker == label) for label in _MARKS
+        }
         speech, totals = seconds["female"] + seconds["male"], []
         for label, length in seconds.items():
             share = f" ({length / speech:.0%})" if speech and label in ("female", "male") else ""

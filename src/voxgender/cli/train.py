@@ -10,7 +10,13 @@ from voxgender.cli.terminal import say
 
 def add_arguments(parser: options.Parser) -> None:
     options.add_corpus(parser)
-    parser.add_argument("--arch", required=True, choices=ARCHITECTURES, metavar="NAME", help=", ".join(ARCHITECTURES))
+    parser.add_argument(
+        "--arch",
+        required=True,
+        choices=ARCHITECTURES,
+        metavar="NAME",
+        help=", ".join(ARCHITECTURES),
+    )
     options.add_folder_out(parser)
     options.add_training(parser)
     add_output(parser)

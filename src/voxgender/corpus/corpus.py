@@ -50,11 +50,15 @@ class Corpus:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(["speaker", "gender", *(self.clips[0].facts if self.clips else ())]))
+        return list(
+            dict.fromkeys(["speaker", "gender", *(self.clips[0].facts if self.clips else ())])
+        )
 
     def column(self, name: str) -> list[str]:
         if (key := column_key(name)) not in self.columns:
-            raise CorpusError(f"{self.path} has no column {name!r}; it has: {', '.join(self.columns)}")
+            raise CorpusError(
+                f"{self.path} has no column {name!r}; it has: {', '.join(self.columns)}"
+            )
         return [clip.value(key) for clip in self.clips]
 
     def subset(self, keep: Sequence[bool] | np.ndarray) -> "Corpus":
@@ -76,7 +80,9 @@ class Corpus:
     def labelled(self) -> "Corpus":
         kept = self.subset([clip.gender is not None for clip in self.clips])
         if not kept.clips:
-            seen = ", ".join(map(repr, sorted({clip.label for clip in self.clips})[:8])) or "no rows"
+            seen = (
+                ", ".join(map(repr, sorted({clip.label for clip in self.clips})[:8])) or "no rows"
+            )
             raise CorpusError(f"no row of {self.path} is labelled female or male; it has {seen}")
         return replace(kept, left_out=self.left_out + len(self.clips) - len(kept.clips))
 

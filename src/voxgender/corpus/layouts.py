@@ -58,7 +58,8 @@ def _from_names(root: Path) -> Corpus | None:
     readers = _librispeech_readers(root)
     clips, layouts = [], set()
     for item in Finder().find([str(root)]):
-        path = Path(item.path)
+        if (path := Path(item.path)) == root:  # it holds no audio
+            return None
         folders = [root.resolve().name, *path.parent.relative_to(root).parts]
         gendered = [index for index, name in enumerate(folders) if name.lower() in GENDERS]
         clip, layout = Clip(item.path, ""), None
@@ -75,7 +76,11 @@ def _from_names(root: Path) -> Corpus | None:
         clips.append(clip)
         layouts.add(layout)
     found = sorted(filter(None, layouts))
-    return Corpus(str(root), " and ".join(found), clips, sources=(str(root / "SPEAKERS.TXT"),)) if found else None
+    return (
+        Corpus(str(root), " and ".join(found), clips, sources=(str(root / "SPEAKERS.TXT"),))
+        if found
+        else None
+    )
 
 
 def _librispeech_readers(root: Path) -> dict[str, Clip]:
@@ -101,7 +106,9 @@ def _kaldi(root: Path) -> Corpus:
                 f"{root / 'wav.scp'}: {name} is a shell pipeline, which voxgender never runs; "
                 "point it at an audio file"
             )
-    cut = table("segments") if (root / "segments").exists() else {n: f"{n} 0 -1" for n in recordings}
+    cut = (
+        table("segments") if (root / "segments").exists() else {n: f"{n} 0 -1" for n in recordings}
+    )
     sources = tuple(str(root / name) for name in ("wav.scp", "utt2spk", "spk2gender", "segments"))
     bases = [root, Path(), *root.resolve().parents[:2]]  # Kaldi runs two folders above its data
     clips = []
@@ -115,5 +122,7 @@ def _kaldi(root: Path) -> Corpus:
             ) from None
         path = next((base / name for base in bases if (base / name).exists()), root / name)
         speaker = speakers.get(utterance, "")
-        clips.append(Clip(str(path), genders.get(speaker, ""), speaker, start, end if end > 0 else None))
+        clips.append(
+            Clip(str(path), genders.get(speaker, ""), speaker, start, end if end > 0 else None)
+        )
     return Corpus(str(root), "Kaldi", clips, sources=sources)

@@ -31,7 +31,9 @@ def read_manifest(path: Path) -> Corpus:
     clips_folder = path.parent / "clips"
     folder = clips_folder if common_voice and clips_folder.is_dir() else path.parent
     timed = "start" in table.columns and "end" in table.columns
-    starts, ends = (table.numbers(c) if timed else [math.nan] * len(table.rows) for c in ("start", "end"))
+    starts, ends = (
+        table.numbers(c) if timed else [math.nan] * len(table.rows) for c in ("start", "end")
+    )
     clips = []
     for index, (row, start, end) in enumerate(zip(table.rows, starts, ends, strict=True)):
         if not row[audio]:
@@ -49,7 +51,9 @@ def read_manifest(path: Path) -> Corpus:
                 facts,
             )
         )
-    return Corpus(str(path), "Common Voice" if common_voice else "manifest", clips, sources=(str(path),))
+    return Corpus(
+        str(path), "Common Voice" if common_voice else "manifest", clips, sources=(str(path),)
+    )
 
 
 def _speaker(row: dict[str, str], column: str | None) -> str:
@@ -89,4 +93,6 @@ def _feature_table(table: Table, known: list[str], gender: str, speaker: str | N
         for row in table.rows
     ]
     names = tuple(_FEATURES.get(column, column) for column in columns)
-    return Corpus(table.path, "feature table", clips, np.array(list(columns.values())).T, names, (table.path,))
+    return Corpus(
+        table.path, "feature table", clips, np.array(list(columns.values())).T, names, (table.path,)
+    )

@@ -29,7 +29,7 @@ def _shuffled(
     if min(map(len, pools)) < least:
         raise CorpusError(
             f"too few {'speakers' if named.any() else 'rows'}: {len(pools[0])} female and "
-            f"{len(pools[1])} male; at least {least} of each are needed, to keep some out of training"
+            f"{len(pools[1])} male; at least {least} of each are needed, to hold some out"
         )
     return numbers, [rng.permutation(pool) for pool in pools]
 
@@ -54,4 +54,8 @@ def folds(male: np.ndarray, speakers: Sequence[str], seed: int, most: int = 5) -
 
 
 def describe(speakers: Sequence[str]) -> str:
-    return "speaker-disjoint" if any(speakers) else "random rows: no speaker ids, so not speaker-disjoint"
+    return (
+        "speaker-disjoint"
+        if any(speakers)
+        else "random rows: no speaker ids, so not speaker-disjoint"
+    )

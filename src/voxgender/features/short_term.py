@@ -27,7 +27,7 @@ _BATCH = 64  # frames at once: their spectra then stay in the processor's cache
 def short_term(
     samples: np.ndarray, rate: int, *, frame: float = FRAME, step: float = STEP
 ) -> np.ndarray:
-    """Return (frames, 34) for samples in [-1, 1], normalised over the clip. Frames have no window."""
+    """Return (frames, 34) for samples in [-1, 1], normalised over the clip, with no window."""
     width, hop = int(frame * rate), int(step * rate)
     if rate < _LOWEST_RATE:
         raise AudioError(f"the short-term features need at least {_LOWEST_RATE} Hz, not {rate}")
@@ -113,7 +113,9 @@ def _cepstrum_matrices(rate: int, bins: int) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _chroma_matrix(rate: int, bins: int) -> np.ndarray:
-    semitones = np.round(12 * np.log2(np.arange(1, bins + 1) * rate / (2 * bins) / 27.5)).astype(int)
+    semitones = np.round(12 * np.log2(np.arange(1, bins + 1) * rate / (2 * bins) / 27.5)).astype(
+        int
+    )
     _, inverse, counts = np.unique(semitones, return_inverse=True, return_counts=True)
     # Quirks: only a semitone's highest bin counts, negative semitones wrap round, and the divisor
     # is looked up twice, so that it is another semitone's number of bins.

@@ -4,6 +4,7 @@ They follow the `specan3` extraction behind voice.csv, with the conventions of s
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def specan(samples: np.ndarray, rate: int) -> np.ndarray:
     return np.array([*_spectrum(signal, rate), *_pitch(gated, rate), *_dominant(gated, rate)])
 
 
-def _spectrum(signal: np.ndarray, rate: int) -> list[float]:
+def _spectrum(signal: np.ndarray, rate: int) -> list[Any]:
     """The shape of the whole clip's spectrum below 280 Hz."""
     bins = int(_VOICE_BAND * (len(signal) // 2 * 2) / rate + 1e-10)
     share = np.abs(np.fft.rfft(signal * np.hanning(len(signal)))[:bins]) + 1e-300
@@ -59,7 +60,7 @@ def _frames(signal: np.ndarray, step: int) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(signal[:-1], _FRAME)[::step]
 
 
-def _pitch(gated: np.ndarray, rate: int) -> list[float]:
+def _pitch(gated: np.ndarray, rate: int) -> list[Any]:
     """The cepstrum's peak in each frame, with no test for voicing."""
     frames = _frames(gated, _FRAME // 2)
     frames = frames[frames.any(axis=1)]
@@ -73,7 +74,7 @@ def _pitch(gated: np.ndarray, rate: int) -> list[float]:
     return [pitch.mean(), pitch.min(), pitch.max()]
 
 
-def _dominant(gated: np.ndarray, rate: int) -> list[float]:
+def _dominant(gated: np.ndarray, rate: int) -> list[Any]:
     """The strongest bin in each frame, counted from 1 as seewave 2.0.2 does."""
     top = min(22, math.ceil(rate / 2000) - 1)  # kHz
     frames = _frames(gated, _FRAME) * np.hanning(_FRAME)

@@ -38,7 +38,7 @@ def read_annotations(
     reader = _READERS.get(Path(path).suffix.lower(), _delimited)
     table = reader(str(path))
     name, start, end, label = (table.find(*names) for names in (PATH_COLUMNS, _START, _END, _LABEL))
-    label = speakers and table.find("speaker") or label
+    label = (speakers and table.find("speaker")) or label
     assert start and end and label
     unnamed = unnamed or Path(path).stem
     found: dict[str, Annotation] = {} if table.rows or name else {unnamed: Annotation()}
@@ -123,5 +123,11 @@ def _textgrid(path: str) -> Table:
     return _table(path, ["start", "end", "label"], rows)
 
 
-_READERS = {".rttm": _rttm, ".jsonl": _jsonl, ".txt": _audacity, ".vtt": _vtt, ".textgrid": _textgrid}
+_READERS = {
+    ".rttm": _rttm,
+    ".jsonl": _jsonl,
+    ".txt": _audacity,
+    ".vtt": _vtt,
+    ".textgrid": _textgrid,
+}
 SUFFIXES = (".csv", ".tsv", *_READERS)

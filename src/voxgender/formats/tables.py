@@ -106,7 +106,9 @@ def read_table(path: str | Path, *needs: tuple[str, ...]) -> Table:
                 f"put quotation marks round any value that holds {delimiter!r}"
             )
         cells += [""] * (len(columns) - len(cells))
-        if any(cells) and not (column_key(cells[-1]) == columns[-1] != "" and _same(cells, columns)):
+        if any(cells) and not (
+            column_key(cells[-1]) == columns[-1] != "" and _same(cells, columns)
+        ):
             table.rows.append({k: v for k, v in zip(columns, cells, strict=False) if k})
             table.lines.append(line)
     return table

@@ -74,7 +74,9 @@ def _vtt(records: Sequence[Record]) -> list[str]:
 
 
 def _ina(records: Sequence[Record]) -> list[str]:
-    rows = (f"{r['label'].replace('silence', 'noEnergy')}\t{r['start']}\t{r['end']}" for r in records)
+    rows = (
+        f"{r['label'].replace('silence', 'noEnergy')}\t{r['start']}\t{r['end']}" for r in records
+    )
     return ["labels\tstart\tstop", *rows]
 
 

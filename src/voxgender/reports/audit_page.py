@@ -20,7 +20,9 @@ _MOST_EXCERPTS = 300  # about 10 MB
 def audit_page(corpus: Corpus, suspects: list[Suspect], balance: list[Record]) -> str:
     wanted = [clip for suspect in suspects for clip in suspect.listen][:_MOST_EXCERPTS]
     sounds = {id(clip): _excerpt(clip) for clip in wanted}
-    entries = [(s.record, [(clip.path, sounds.get(id(clip))) for clip in s.listen]) for s in suspects]
+    entries = [
+        (s.record, [(clip.path, sounds.get(id(clip))) for clip in s.listen]) for s in suspects
+    ]
     return render_page("audit.html", corpus=corpus, entries=entries, balance=balance)
 
 

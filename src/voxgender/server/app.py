@@ -26,7 +26,9 @@ from voxgender.server.uploads import upload_routes
 _MESSAGE_BYTES = 16 << 20
 
 
-def create_app(recognizer: Recognizer, limits: Limits = Limits(), token: str | None = None) -> FastAPI:
+def create_app(
+    recognizer: Recognizer, limits: Limits = Limits(), token: str | None = None
+) -> FastAPI:
     app = FastAPI(
         title="voxgender",
         version=__version__,

@@ -29,8 +29,12 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.requests = Counter("voxgender_requests", "Requests", ["route", "status"], registry=registry)
-        self.latency = Histogram("voxgender_request_seconds", "Time to answer", ["route"], registry=registry)
+        self.requests = Counter(
+            "voxgender_requests", "Requests", ["route", "status"], registry=registry
+        )
+        self.latency = Histogram(
+            "voxgender_request_seconds", "Time to answer", ["route"], registry=registry
+        )
         self.audio = Counter("voxgender_audio_seconds", "Audio analysed", registry=registry)
         self.active = Gauge("voxgender_active", "Work in progress", ["kind"], registry=registry)
 
@@ -81,7 +85,9 @@ class Guard:
     def _check_caller(self, connection: HTTPConnection, private: bool) -> None:
         host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin")
         name = re.sub(r":\d+$", "", host).strip("[]")
-        if not self._token and not is_loopback(name):  # another site's name, pointed at this machine
+        if not self._token and not is_loopback(
+            name
+        ):  # another site's name, pointed at this machine
             raise HTTPException(403, "the Host header must be localhost or a loopback address")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise HTTPException(403, "the Origin header shows that this is another site's page")
@@ -91,13 +97,17 @@ class Guard:
                 streaming = connection.scope["type"] == "websocket"
                 given = connection.query_params.get("token", "") if streaming else ""
             if not hmac.compare_digest(given.encode(), self._token.encode()):
-                raise HTTPException(401, "the API token is missing or wrong", {"WWW-Authenticate": "Bearer"})
+                raise HTTPException(
+                    401, "the API token is missing or wrong", {"WWW-Authenticate": "Bearer"}
+                )
 
     def _check_load(self, kind: str) -> None:
         most = self._limits.max_requests if kind == "http" else self._limits.max_streams
         if self._active[kind] >= most:
             what = "requests" if kind == "http" else "streams"
-            raise HTTPException(503, f"busy: the limit is {most} {what} at once", {"Retry-After": "2"})
+            raise HTTPException(
+                503, f"busy: the limit is {most} {what} at once", {"Retry-After": "2"}
+            )
 
     def _limited(self, connection: HTTPConnection, receive: Receive) -> Receive:
         """Refuse a body that is too large, as declared or as it comes, or that stops coming."""
@@ -116,7 +126,9 @@ class Guard:
                 async with asyncio.timeout(None if complete else idle):
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, f"the upload was idle for {idle:g} s", {"Connection": "close"}) from None
+                raise HTTPException(
+                    408, f"the upload was idle for {idle:g} s", {"Connection": "close"}
+                ) from None
             received += len(message.get("body", b""))
             complete = not message.get("more_body")
             check(received)

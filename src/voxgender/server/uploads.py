@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Body, Query, Request, UploadFile
@@ -33,7 +33,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
     }.items()
 }
 Options = Annotated[Excerpt, Query()]
-Format = Literal[tuple(SUFFIXES)]  # type: ignore[valid-type]
+Format = Annotated[str, Query(json_schema_extra={"enum": list(SUFFIXES)})]
 
 
 class _Outlined(Audio):
@@ -59,7 +59,9 @@ def upload_routes(recognizer: Recognizer, limits: Limits, metrics: Metrics) -> A
     # A thread for each request that is let in, so that none waits behind a long one.
     threads = ThreadPoolExecutor(limits.max_requests)
 
-    async def analyse(request: Request, file: UploadFile, options: Excerpt, outline: bool = False) -> Record:
+    async def analyse(
+        request: Request, file: UploadFile, options: Excerpt, outline: bool = False
+    ) -> Record:
         gone = asyncio.ensure_future(request.receive())  # after the body, only a disconnect is left
 
         def check_client() -> None:

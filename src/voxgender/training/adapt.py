@@ -122,7 +122,11 @@ def _verdict(records: list[Record], corpus: Corpus, unused: int) -> str:
     before, after = (record["balanced_error"] for record in records)
     who = "speakers" if any(corpus.speakers) else "clips (no speaker ids, so not speaker-disjoint)"
     text = f"balanced error on held-out {who} went from {before:.1%} to {after:.1%}."
-    text = f"It helped: {text}" if after < before else f"It did not help: {text} Keep the bundled model."
+    text = (
+        f"It helped: {text}"
+        if after < before
+        else f"It did not help: {text} Keep the bundled model."
+    )
     return text + f" {unused} clips were unreadable or had no speech." * bool(unused)
 
 

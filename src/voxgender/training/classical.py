@@ -23,7 +23,10 @@ def _candidates(arch: str, rows: int, seed: int) -> list[Any]:
     return {
         "tree": [  # MATLAB's "fine tree" makes up to 100 splits
             DecisionTreeClassifier(
-                max_leaf_nodes=101, min_samples_leaf=leaf, class_weight="balanced", random_state=seed
+                max_leaf_nodes=101,
+                min_samples_leaf=leaf,
+                class_weight="balanced",
+                random_state=seed,
             )
             for leaf in (5, 1, 20)
         ],

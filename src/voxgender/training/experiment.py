@@ -40,7 +40,9 @@ def parts_of(corpus: Corpus, settings: Settings) -> list[np.ndarray]:
     """Training, validation and test rows. Paper 1 validates on its test rows."""
     if settings.protocol == "speakers":
         return splits.split(corpus.male, corpus.speakers, KABIR.shares, settings.seed)
-    parts = splits.split(corpus.male, [""] * len(corpus.clips), settings.paper.shares, settings.seed)
+    parts = splits.split(
+        corpus.male, [""] * len(corpus.clips), settings.paper.shares, settings.seed
+    )
     return [parts[0], parts[1], parts[-1]]
 
 
@@ -52,7 +54,9 @@ def protocol_of(corpus: Corpus, settings: Settings) -> str:
     return "kabir-2025: 70/15/15 by row, speakers shared, selection on all rows"
 
 
-def _scaler(dataset: Dataset, rows: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def _scaler(
+    dataset: Dataset, rows: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The mean and matrix of z-scoring, then selection, then PCA; and the columns selected."""
     chosen = [np.atleast_2d(dataset.rows[index]) for index in rows]
     values = np.vstack(chosen).astype(float)

@@ -20,7 +20,7 @@ def mel_filters(low: float = 50.0, high: float = 7600.0) -> np.ndarray:
     mels = np.linspace(np.log1p(low / 700), np.log1p(high / 700), BANDS + 2)
     edges, hertz = 700 * np.expm1(mels), np.linspace(0, RATE / 2, BINS)
     widths = np.maximum((edges[2:] - edges[:-2]) / 2, hertz[1])
-    return np.maximum(0, 1 - np.abs(hertz[:, None] - edges[1:-1]) / widths).astype(np.float32)
+    return np.asarray((1 - np.abs(hertz[:, None] - edges[1:-1]) / widths).clip(0), np.float32)
 
 
 def _unit(

@@ -33,7 +33,11 @@ class Schedule:
 
 def schedule_for(settings: Settings, rows: int) -> Schedule:
     if settings.recipe == "paper":
-        schedule = Schedule(200, 128, 1e-3, 1.0) if settings.paper is SEFARA else Schedule(4, 256, 1e-3, 0.1)
+        schedule = (
+            Schedule(200, 128, 1e-3, 1.0)
+            if settings.paper is SEFARA
+            else Schedule(4, 256, 1e-3, 0.1)
+        )
     else:
         schedule = {
             "attention-bilstm": Schedule(30, 64, 3e-3),
@@ -101,7 +105,7 @@ def fit_network(
         features = features + schedule.jitter * torch.randn_like(features)
         network.train()
         seen = []
-        for batch in order.split(schedule.batch):
+        for batch in torch.split(order, schedule.batch):
             logits = network(features[batch])
             optimiser.zero_grad()
             (network.loss(logits, male[batch]) * balance[male[batch]]).mean().backward()  # type: ignore[no-untyped-call]
@@ -110,12 +114,14 @@ def fit_network(
             optimiser.step()
             seen.append(logits.detach())
         with torch.no_grad():
-            judged = [network.eval()(batch) for batch in held.split(256)]
+            judged = [network.eval()(batch) for batch in torch.split(held, 256)]
         record: Record = {"epoch": epoch + 1}
         for name, logits, labels in (("", seen, male[order]), ("validation_", judged, held_male)):
             losses = network.loss(torch.cat(logits), labels) * balance[labels]
             record[f"{name}loss"] = float(losses.mean())
-            record[f"{name}accuracy"] = float((torch.cat(logits).argmax(1) == labels).float().mean())
+            record[f"{name}accuracy"] = float(
+                (torch.cat(logits).argmax(1) == labels).float().mean()
+            )
         if not tuned or all(record["validation_loss"] < old["validation_loss"] for old in history):
             kept = copy.deepcopy(network.state_dict())
         history.append(record)
@@ -127,5 +133,7 @@ def fit_network(
             on_epoch(record, schedule.epochs)
     network.load_state_dict(kept)
     outputs = ["p_female", "attention"] if "attention" in settings.arch else ["p_female"]
-    graph = export_network(_Exported(network), held[:1].cpu(), outputs, settings.arch in OVER_FRAMES)
+    graph = export_network(
+        _Exported(network), held[:1].cpu(), outputs, settings.arch in OVER_FRAMES
+    )
     return graph, sum(parameter.numel() for parameter in network.parameters()), history

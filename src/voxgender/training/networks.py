@@ -11,7 +11,9 @@ class Network(nn.Module):
         """One value per row."""
         if self.sigmoids:
             targets = nn.functional.one_hot(male, 2).float()
-            losses = nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+            losses = nn.functional.binary_cross_entropy_with_logits(
+                logits, targets, reduction="none"
+            )
             return losses.mean(1)
         return nn.functional.cross_entropy(logits, male, reduction="none")
 
@@ -82,7 +84,7 @@ class AttentionBiLSTM(_Attentive):
 
 
 class AttentionBiLSTMFrames(_Attentive):
-    """Paper 1 as described: BiLSTM over the frames, attention over time, LSTM, four dense layers."""
+    """Paper 1 as described: BiLSTM over frames, attention over time, LSTM, dense layers."""
 
     def __init__(self, features: int) -> None:
         super().__init__()
@@ -133,7 +135,7 @@ class _EncoderLayer(nn.Module):
 
 
 class Transformer(Network):
-    """Paper 1's future work. A convolution gives each frame its neighbours, in place of positions."""
+    """Paper 1's future work. A convolution over neighbouring frames stands in for positions."""
 
     def __init__(self, features: int, width: int = 64) -> None:
         super().__init__()

@@ -65,7 +65,7 @@ def plot_comparison(records: list[Record], path: Path) -> None:
     row, names = figure.subplots(1, 3, sharey=True), [record["model"] for record in records]
 
     def percent(key: str) -> np.ndarray:
-        return 100 * np.array([record[key] for record in records], float)
+        return np.asarray(100 * np.array([record[key] for record in records], float))
 
     for axes, measure in zip(row, measures, strict=True):
         spread = np.nan_to_num(percent(f"{measure}_sd"))
@@ -82,7 +82,9 @@ def plot_confusions(runs: dict[str, list[Record]], path: Path) -> None:
     rows = -(-len(runs) // columns)
     figure = _figure(2.7 * columns, 2.7 * rows)
     for index, (arch, scores) in enumerate(runs.items(), 1):
-        counts = np.sum([[[run["tn"], run["fp"]], [run["fn"], run["tp"]]] for run in scores], axis=0)
+        counts = np.sum(
+            [[[run["tn"], run["fp"]], [run["fn"], run["tp"]]] for run in scores], axis=0
+        )
         axes = figure.add_subplot(rows, columns, index)
         axes.imshow(counts, cmap="Blues", vmin=0, vmax=counts.max() * 1.8)
         for (true, said), count in np.ndenumerate(counts):

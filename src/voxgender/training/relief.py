@@ -34,7 +34,6 @@ def relieff(
 def _gaps(own: np.ndarray, other: np.ndarray, count: int) -> np.ndarray:
     """Per column: the sum over `own` of the mean gap to its nearest rows in `other`."""
 
-
     total, step = np.zeros(own.shape[1]), max(1, _CELLS // len(other))
     for first in range(0, len(own), step):
         rows = own[first : first + step]

@@ -47,8 +47,8 @@ def train_into(
 
     def report(record: Record, epochs: int) -> None:
         say(
-            f"epoch {record['epoch']}/{epochs}: loss {record['loss']:.4f}, validation loss "
-            f"{record['validation_loss']:.4f}, validation accuracy {record['validation_accuracy']:.1%}"
+            f"epoch {record['epoch']}/{epochs}: loss {record['loss']:.4f}, validation "
+            f"loss {record['validation_loss']:.4f} and accuracy {record['validation_accuracy']:.1%}"
         )
 
     trained = train(dataset, settings, work / "state.pt", report)

@@ -1,0 +1,18 @@
+"""Installs the project and its test tools into .venv, then runs pytest with any arguments."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+if not PYTHON.exists():
+    venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
+# torch goes first and by version, so that pip takes a CPU build where one is on offer.
+for requirement in (["torch==2.13.0"], ["--editable", ".[test]"]):
+    install = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", *requirement]
+    subprocess.run(install, cwd=ROOT, check=True)
+sys.exit(subprocess.run([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT).returncode)

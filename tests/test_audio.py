@@ -1,0 +1,161 @@
+import io
+import socket
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.sounds import MAN, RATE, WHOLE, WOMAN, encode, write_wav
+from voxgender import AudioError
+from voxgender.audio import Audio, Converter, load
+
+FILES = [
+    ("telephone.wav", "pcm_mulaw", 8000, "mono"),
+    ("eight-bit.wav", "pcm_u8", 11025, "mono"),
+    ("studio.wav", "pcm_s24le", 96000, "stereo"),
+    ("float.wav", "pcm_f64le", 22050, "mono"),
+    ("surround.flac", "flac", 48000, "5.1"),
+    ("cinema.m4a", "aac", 48000, "7.1"),
+    ("show [2024].MP3", "libmp3lame", 44100, "stereo"),
+    ("Ọ̀rọ̀ àárọ̀.m4a", "aac", 44100, "stereo"),
+    ("browser.webm", "libopus", 48000, "mono"),
+    ("note.ogg", "libopus", 48000, "stereo"),
+    ("broadcast.ts", "mp2", 48000, "stereo"),
+    ("disc.ac3", "ac3", 48000, "5.1"),
+    ("mac.aiff", "pcm_s16be", 44100, "mono"),
+    ("windows.wma", "wmav2", 44100, "mono"),
+]
+
+
+@pytest.mark.parametrize(("name", "codec", "rate", "layout"), FILES)
+def test_any_format_gives_the_voices_label(recognizer, tmp_path, name, codec, rate, layout):
+    for label, voice in (("female", WOMAN), ("male", MAN)):
+        result = recognizer.predict(encode(tmp_path / name, voice, codec, rate, layout))
+        assert (result.label, result.warning) == (label, None)
+        assert result.duration == pytest.approx(6, abs=0.15)
+
+
+def test_content_decides_the_format_not_the_name(recognizer, tmp_path):
+    video = encode(tmp_path / "a.mp4", MAN, "aac", video=True).rename(tmp_path / "http:a.wav")
+    assert recognizer.predict(video).label == "male"
+
+
+@pytest.mark.parametrize("other", [-1, -0.9, 0, 1])
+def test_channels_never_cancel(recognizer, other):
+    stereo = np.column_stack([WOMAN, other * WOMAN])
+    assert recognizer.predict(stereo, RATE).p_female == pytest.approx(
+        recognizer.predict(WOMAN, RATE).p_female, abs=0.002
+    )
+
+
+def test_every_kind_of_source_agrees(recognizer, tmp_path):
+    path = write_wav(tmp_path / "a.wav", MAN)
+    data, integers = path.read_bytes(), np.frombuffer(path.read_bytes()[44:], "<i2")
+    expected = recognizer.predict(path)
+    for source in (str(path), data, io.BytesIO(data), integers, integers.tolist(), integers[None]):
+        assert recognizer.predict(source, RATE) == expected
+
+
+@given(st.lists(st.integers(0, 30_000), max_size=8), st.sampled_from([8000, 16000, 44100]))
+def test_conversion_ignores_chunking(cuts, rate):
+    block = np.stack([WOMAN[:30_000], np.concatenate([WOMAN[:9000], -WOMAN[9000:30_000]])])
+
+    def convert(parts):
+        converter = Converter()
+        return np.concatenate([*(converter.push(p, rate) for p in parts), converter.flush()])
+
+    assert np.array_equal(convert(np.split(block, sorted(cuts), axis=1)), convert([block]))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp3", "libmp3lame", {}),
+        ("a.wav", "pcm_s16le", {}),
+        ("a.flac", "flac", {}),
+        ("a.ogg", "libopus", {}),
+        ("a.mka", "libopus", {}),
+        ("a.m4a", "aac", {"movflags": "faststart"}),
+        ("bare.mp3", "libmp3lame", {"write_xing": "0"}),
+        ("bare.aac", "aac", {}),
+    ],
+)
+def test_a_file_cut_in_half_is_analysed_and_flagged(recognizer, tmp_path, name, codec, options):
+    data = encode(tmp_path / name, WOMAN, codec, **options).read_bytes()
+    assert recognizer.predict(data).warning is None
+    result = recognizer.predict(data[: len(data) // 2 + 7])
+    assert result.label == "female"
+    assert 1.5 < result.duration < 4
+    assert "truncated" in result.warning
+
+
+def test_a_change_of_format_midway_is_followed(recognizer, tmp_path):
+    first = encode(tmp_path / "a.aac", WOMAN, "aac", 44100, "stereo").read_bytes()
+    second = encode(tmp_path / "b.aac", MAN, "aac", 22050).read_bytes()
+    timeline = recognizer.segment(first + second)
+    assert timeline.seconds("female") == pytest.approx(6, abs=0.5)
+    assert timeline.seconds("male") == pytest.approx(6, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.wav", "pcm_s16le"), ("a.mp3", "libmp3lame"), ("a.flac", "flac")]
+)
+def test_a_late_start_finds_the_same_samples_as_reading_through(tmp_path, name, codec):
+    path = encode(tmp_path / name, np.tile(WHOLE, 4), codec)
+    expected = load(path)[0][70 * RATE : 72 * RATE]
+    assert np.abs(load(Audio(path, start=70, end=72))[0] - expected).max() < 1e-3
+
+
+def test_playlists_open_nothing(recognizer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_wav(tmp_path / "secret.wav", WOMAN)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/a.ts"
+        for name, text in {
+            "a.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{url}\n#EXT-X-ENDLIST\n",
+            "b.wav": "ffconcat version 1.0\nfile secret.wav\n",
+        }.items():
+            (tmp_path / name).write_text(text)
+            with pytest.raises(AudioError, match="playlist"):
+                recognizer.predict(name)
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"source": WOMAN}, "sample rate"),
+        ({"source": WOMAN, "rate": 16}, "outside"),
+        ({"source": WOMAN[:0], "rate": RATE}, "empty"),
+        ({"source": WOMAN, "rate": RATE, "start": 50}, "no audio from 50 s"),
+        ({"source": WOMAN, "rate": RATE, "start": 2, "end": 1}, "before the end"),
+        ({"source": WOMAN, "rate": RATE, "channel": 1}, "no channel 1"),
+        ({"source": io.StringIO("text")}, "text mode"),
+    ],
+)
+def test_mistakes_are_named(recognizer, arguments, cause):
+    with pytest.raises(AudioError, match=cause):
+        recognizer.predict(**arguments)
+
+
+def test_samples_that_are_not_numbers_are_flagged(recognizer):
+    damaged = WOMAN.copy()
+    damaged[[5000, 9000]] = np.nan, np.inf
+    result = recognizer.predict(damaged, RATE)
+    assert result.label == "female"
+    assert "not numbers" in result.warning
+
+
+@given(st.sampled_from(["pcm_s16le", "flac", "libmp3lame"]), st.integers(0, 2**32 - 1))
+def test_damage_gives_a_result_or_an_audio_error(recognizer, tmp_path_factory, codec, seed):
+    suffix = {"pcm_s16le": "wav", "libmp3lame": "mp3"}.get(codec, codec)
+    path = encode(tmp_path_factory.getbasetemp() / f"damaged.{suffix}", WOMAN[:RATE], codec)
+    data, rng = np.fromfile(path, np.uint8), np.random.default_rng(seed)
+    data[rng.integers(0, rng.choice([60, len(data)]), 4)] = rng.integers(0, 256, 4)
+    try:
+        assert recognizer.predict(data.tobytes()).duration > 0
+    except AudioError as error:
+        assert str(error)
