@@ -23,6 +23,7 @@ def manifest(folder: Path) -> list[Row]:
 
 
 def write_wav(path: Path, samples: np.ndarray) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))
         file.writeframes((samples * (26000 / np.abs(samples).max())).astype("<i2").tobytes())
@@ -37,7 +38,6 @@ def degraded_copies(corpora: Path, out: Path) -> list[Row]:
         for gender in ("female", "male"):
             rows = [row for row in dev if (row["set"], row["gender"]) == (name, gender)]
             chosen += [rows[index] for index in rng.permutation(len(rows))[:_PER_SET_AND_GENDER]]
-    out.mkdir(parents=True, exist_ok=True)
     copies = []
     for number, row in enumerate(chosen):
         for kind, condition in enumerate(CONDITIONS):

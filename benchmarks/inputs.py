@@ -28,7 +28,13 @@ class Inputs:
         """Five minutes of the programme, repeated without encoding it again."""
         if not (path := self.folder / f"{minutes}-minutes.{suffix}").exists():
             if minutes == 5:
-                source = ["-i", self.corpora / "timelines/programme.opus", *_ENCODINGS[suffix].split(), "-t", "300"]
+                source = [
+                    "-i",
+                    self.corpora / "timelines/programme.opus",
+                    *_ENCODINGS[suffix].split(),
+                    "-t",
+                    "300",
+                ]
             else:
                 loop = ["-stream_loop", str(minutes // 5 - 1)]
                 source = [*loop, "-i", self.recording(suffix, 5), "-c", "copy"]
@@ -60,7 +66,9 @@ class Inputs:
                 if number % 1000 == 0:
                     link.parent.mkdir(parents=True)
                 if number < 1000:
-                    write_wav(link, load(self.folder / f"clips/{number:04}.wav")[0][RATE : 2 * RATE])
+                    write_wav(
+                        link, load(self.folder / f"clips/{number:04}.wav")[0][RATE : 2 * RATE]
+                    )
                 else:
                     os.link(root / "000" / link.name, link)
         return root

@@ -38,7 +38,9 @@ def upload(port: int, route: str, files: list[bytes]) -> list[float]:
 def eight_clients(port: int, clips: list[bytes]) -> str:
     began = time.perf_counter()
     with ThreadPoolExecutor(8) as pool:
-        times = np.concatenate([*pool.map(lambda n: upload(port, "predict", clips[n::8]), range(8))])
+        times = np.concatenate(
+            [*pool.map(lambda n: upload(port, "predict", clips[n::8]), range(8))]
+        )
     rate = len(times) / (time.perf_counter() - began)
     return f"{rate:.0f} a second, p95 {1000 * np.quantile(times, 0.95):.0f} ms"
 
@@ -73,24 +75,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     inputs = Inputs(parser.parse_args().corpora)
-    clips, hour = [path.read_bytes() for path in inputs.clips()], inputs.recording("mp3", 60).read_bytes()
+    clips, hour = (
+        [path.read_bytes() for path in inputs.clips()],
+        inputs.recording("mp3", 60).read_bytes(),
+    )
     samples = load(Audio(inputs.recording("wav", 5), end=_STREAM_SECONDS))[0]
     with subprocess.Popen([VOXGENDER, "serve", "--port", "0"], stderr=subprocess.PIPE) as server:
         try:
             assert server.stderr
-            port, process = int(server.stderr.readline().split(b":")[-1].strip(b"/\n")), psutil.Process(server.pid)
+            port, process = (
+                int(server.stderr.readline().split(b":")[-1].strip(b"/\n")),
+                psutil.Process(server.pid),
+            )
             rounds = [(eight_clients(port, clips), process.memory_info().rss) for _ in range(5)]
             lines = [
                 ["4-second clips, 8 clients (the last 2,000)", rounds[-1][0]],
-                ["Memory after each 2,000 of 10,000 requests", ", ".join(f"{r / 1e6:.0f}" for _, r in rounds) + " MB"],
+                [
+                    "Memory after each 2,000 of 10,000 requests",
+                    ", ".join(f"{r / 1e6:.0f}" for _, r in rounds) + " MB",
+                ],
                 ["An hour of MP3, alone", f"{upload(port, 'segment', [hour])[0]:.1f} s"],
             ]
             with ThreadPoolExecutor(1) as pool:
                 long = pool.submit(upload, port, "segment", [hour])
-                lines.append(["Clips, 8 clients, during that upload", eight_clients(port, clips[:600])])
+                lines.append(
+                    ["Clips, 8 clients, during that upload", eight_clients(port, clips[:600])]
+                )
                 assert not long.done()
             pcm = (samples * 32767).astype("<i2").tobytes()
-            lines.append([f"{_STREAMS} live streams of {_STREAM_SECONDS} s", asyncio.run(live(port, pcm))])
+            lines.append(
+                [f"{_STREAMS} live streams of {_STREAM_SECONDS} s", asyncio.run(live(port, pcm))]
+            )
         finally:
             server.terminate()
     table(["Load", "Result"], lines)

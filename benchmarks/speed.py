@@ -21,29 +21,60 @@ _API = "import sys, voxgender; r = voxgender.Recognizer(); [r.{}(path) for path 
 
 
 def _line(work: str, cost: Cost, beside: str = "") -> list[str]:
-    return [work, f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}" if cost.seconds > 0.6 else "", beside]
+    return [
+        work,
+        f"{cost.seconds:.2f}",
+        f"{cost.megabytes:.0f}" if cost.seconds > 0.6 else "",
+        beside,
+    ]
 
 
 def recordings(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
     short = inputs.recording("mp3", 5)
     ours, ina = race([VOXGENDER, "segment", short], peers.ina([short], scratch), repeats=repeats)
-    yield _line("`segment`, 5 minutes of MP3", ours, f"ina: {ina.seconds:.1f} s, {ina.megabytes:.0f} MB; {ina.seconds / ours.seconds:.0f} times as fast")
-    kinds = {"mp3": "44.1 kHz stereo MP3", "mp4": "AAC in MP4 video", "opus": "Opus", "wav": "16 kHz WAV"}
+    yield _line(
+        "`segment`, 5 minutes of MP3",
+        ours,
+        f"ina: {ina.seconds:.1f} s, {ina.megabytes:.0f} MB; {ina.seconds / ours.seconds:.0f} times as fast",
+    )
+    kinds = {
+        "mp3": "44.1 kHz stereo MP3",
+        "mp4": "AAC in MP4 video",
+        "opus": "Opus",
+        "wav": "16 kHz WAV",
+    }
     for suffix, kind in kinds.items():
         path = inputs.recording(suffix, 60)
         decode = ["ffmpeg", "-i", path, "-vn", "-ac", "1", "-ar", "16000", "-f", "null", "-"]
         ours, ffmpeg = race([VOXGENDER, "segment", path], decode, repeats=repeats)
         beside = f"ffmpeg: {ffmpeg.seconds:.2f} s, ratio {ours.seconds / ffmpeg.seconds:.2f}"
-        yield _line(f"`segment`, an hour of {kind}", ours, f"{beside}; {12 * ina.seconds / ours.seconds:.0f} times ina's speed")
-    (cost,) = race([sys.executable, "-c", _API.format("segment"), inputs.recording("mp3", 60)], repeats=repeats)
+        yield _line(
+            f"`segment`, an hour of {kind}",
+            ours,
+            f"{beside}; {12 * ina.seconds / ours.seconds:.0f} times ina's speed",
+        )
+    (cost,) = race(
+        [sys.executable, "-c", _API.format("segment"), inputs.recording("mp3", 60)], repeats=repeats
+    )
     yield _line("Python `segment`, the hour of MP3", cost)
-    yield _line("`segment`, ten hours of MP3", *race([VOXGENDER, "segment", inputs.recording("mp3", 600)], repeats=1))
+    yield _line(
+        "`segment`, ten hours of MP3",
+        *race([VOXGENDER, "segment", inputs.recording("mp3", 600)], repeats=1),
+    )
 
 
 def clips(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
     paths = inputs.clips()
-    cold, imports = race([VOXGENDER, "predict", paths[0]], [sys.executable, "-c", "import numpy, av, onnxruntime"], repeats=5 * repeats)
-    yield _line("`predict`, one clip, cold", cold, f"the three imports: {imports.seconds:.2f} s, ratio {cold.seconds / imports.seconds:.2f}")
+    cold, imports = race(
+        [VOXGENDER, "predict", paths[0]],
+        [sys.executable, "-c", "import numpy, av, onnxruntime"],
+        repeats=5 * repeats,
+    )
+    yield _line(
+        "`predict`, one clip, cold",
+        cold,
+        f"the three imports: {imports.seconds:.2f} s, ratio {cold.seconds / imports.seconds:.2f}",
+    )
     # The peers run on fewer clips, and their start-up is taken off; ours is left in.
     ours, api, *others = race(
         [VOXGENDER, "predict", *paths],
@@ -57,15 +88,27 @@ def clips(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
         theirs = count / (many.seconds - one.seconds)
         beside.append(f"{rate / theirs:.1f} times {name}'s {theirs:.1f}")
     yield _line("`predict`, 2,000 clips of 4 s", ours, f"{rate:.0f} a second: {', '.join(beside)}")
-    yield _line("Python `predict`, the same in a loop", api, f"{len(paths) / api.seconds:.0f} a second")
+    yield _line(
+        "Python `predict`, the same in a loop", api, f"{len(paths) / api.seconds:.0f} a second"
+    )
 
 
 def archives(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
     inputs.clips()
     for files in (10_000, 100_000):
-        command = [VOXGENDER, "predict", inputs.archive(files), "--output", scratch / f"{files}.csv"]
+        command = [
+            VOXGENDER,
+            "predict",
+            inputs.archive(files),
+            "--output",
+            scratch / f"{files}.csv",
+        ]
         first, again = race(command, command, repeats=1)
-        yield _line(f"`predict --output`, {files:,} files of 1 s", first, f"run again: {again.seconds:.1f} s")
+        yield _line(
+            f"`predict --output`, {files:,} files of 1 s",
+            first,
+            f"run again: {again.seconds:.1f} s",
+        )
 
 
 def commands(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
@@ -82,7 +125,10 @@ def commands(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
             "audit": [*corpus, "--html", scratch / "audit.html"],
         }
         for name, rest in work.items():
-            yield _line(f"`{name}`, {count:,} clips", *race([VOXGENDER, *name.split(), *rest], repeats=repeats))
+            yield _line(
+                f"`{name}`, {count:,} clips",
+                *race([VOXGENDER, *name.split(), *rest], repeats=repeats),
+            )
     for count in (500, 5000):
         command = [VOXGENDER, "report", inputs.saved_results(count), "--output", scratch / "r.html"]
         yield _line(f"`report`, {count:,} saved results", *race(command, repeats=repeats))
@@ -107,7 +153,9 @@ def functions(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
             "The 34 features of 50 clips",
             "pyAudioAnalysis",
             lambda: np.stack([short_term(clip, RATE) for clip in audio]),
-            lambda: np.stack([feature_extraction(c * 2**15, RATE, 800, 400, deltas=False)[0].T for c in audio]),
+            lambda: np.stack(
+                [feature_extraction(c * 2**15, RATE, 800, 400, deltas=False)[0].T for c in audio]
+            ),
         ),
         (
             "ReliefF on voice.csv",
@@ -122,7 +170,12 @@ def functions(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
             for f in pair
         )
         gap = np.abs(results[0] - results[-1]).max()
-        yield [work, f"{ours:.2f}", "", f"{theirs / ours:.0f} times as fast as {peer}; largest difference {gap:.0e}"]
+        yield [
+            work,
+            f"{ours:.2f}",
+            "",
+            f"{theirs / ours:.0f} times as fast as {peer}; largest difference {gap:.0e}",
+        ]
 
 
 def main() -> None:
@@ -135,7 +188,11 @@ def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     inputs = Inputs(arguments.corpora.resolve())
     with tempfile.TemporaryDirectory() as scratch:
-        lines = (line for name in arguments.only for line in parts[name](inputs, arguments.repeats, Path(scratch)))
+        lines = (
+            line
+            for name in arguments.only
+            for line in parts[name](inputs, arguments.repeats, Path(scratch))
+        )
         table(["Work", "Seconds", "MB", "Beside"], lines)
 
 

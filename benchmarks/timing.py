@@ -32,7 +32,9 @@ def _once(command: Sequence[object]) -> Cost:
                 peak = max(peak, sum(member.memory_info().rss for member in family))
 
     words = [str(word) for word in command]
-    with subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
         threading.Thread(target=watch, args=(psutil.Process(process.pid),)).start()
         errors = process.communicate()[1]
     done.set()

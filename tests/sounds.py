@@ -31,7 +31,9 @@ def encode(path, samples, codec, rate=RATE, layout="mono", container=None, video
     """Write 16 kHz samples, the same in every channel; None makes a video without sound."""
     with av.open(str(path), "w", container, options=options) as out:
         audio = (
-            None if samples is None else out.add_stream(codec, rate, layout=layout, bit_rate=128_000)
+            None
+            if samples is None
+            else out.add_stream(codec, rate, layout=layout, bit_rate=128_000)
         )
         if video:
             pictures = out.add_stream("mpeg4", 5, width=32, height=32)

@@ -19,11 +19,10 @@ from voxgender.training.frame_network import BANDS, FrameNetwork, mel_filters
 
 _FRAMES = 1280  # per batch: 102 s
 _LENGTHS = (16, 32, 32, 40, 40, 64, 80)  # frames per scene
-_REPORT_EVERY = 1000  # steps
+_REPORT_EVERY = 500  # steps
 _FILTERS = mel_filters()
 CONDITIONS = {
-    "clean, rare pitch": Mix(0, 0, 0, 0, 0, 0, 0),
-    "clean, common pitch": Mix(0, 0, 0, 0, 0, 0, 0, 0),
+    "clean": Mix(0, 0, 0, 0, 0, 0, 0),
     "repitched": Mix(1, 0, 0, 0, 0, 0, 0),
     "degraded": Mix(0, 0, 0, 0.5, 0.5, 0.7, 0.4),
 }
@@ -31,10 +30,10 @@ CONDITIONS = {
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 12_000
-    rate: float = 0.012
+    steps: int = 13_000
+    rate: float = 0.01
     decay: float = 0.03
-    distil_voice: float = 0.5
+    distil_voice: float = 0.25
     distil_sounds: float = 1.0
     seed: int = 0
     mix: Mix = field(default_factory=Mix)

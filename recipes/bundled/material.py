@@ -30,6 +30,7 @@ class Material:
             np.save(path, [median_pitch(clip) for clip in _clips(self.speech)])
         self.pitch = np.load(path)
         self.repitched = Bank.build(work / "repitched", _coded(self._repitch(), share=0.2))
+        self.acted = Bank.build(work / "acted", self._act())
         self.sung = Bank.build(work / "sung", _coded(self._sing(), share=0.3))
         self.coded_speech = Bank.build(work / "coded-speech", _coded(_clips(self.speech)))
         self.coded_sounds = Bank.build(work / "coded-sounds", _coded(_clips(self.sounds)))
@@ -42,6 +43,14 @@ class Material:
             for move in MOVES[gender]:
                 usable = voice.voiced and row["age_group"] != "child"
                 yield voice.repitched(*move[gender]) if move and usable else _NOTHING
+
+    def _act(self) -> Iterator[Samples]:
+        """For every adult woman, and as many men."""
+        rng = np.random.default_rng(3)
+        for index, row in enumerate(self.rows):
+            wanted = row["age_group"] != "child" and (row["gender"] == "female" or index % 2 == 0)
+            voice = Voice(self.speech.floats(index), row["gender"], rng) if wanted else None
+            yield voice.acted() if voice and voice.voiced else _NOTHING
 
     def _sing(self) -> Iterator[Samples]:
         rng = np.random.default_rng(1)

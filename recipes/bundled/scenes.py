@@ -28,13 +28,13 @@ class Mix:
     """How often each thing happens in a scene."""
 
     repitched: float = 0.4
-    converted: float = 0.1
+    converted: float = 0.04
     child: float = 0.07
     coded: float = 0.25
     room: float = 0.3
     noise: float = 0.4
     music: float = 0.2
-    rare_pitch: float = 0.5  # 0 draws voices as they come; 1 draws every pitch equally
+    rare_pitch: float = 0.0  # 0 draws voices as they come; 1 draws every pitch equally
 
 
 @dataclass
@@ -144,7 +144,8 @@ class Scenes:
         """One speaker, through as many of the clip's words as fill the frames."""
         rng, mix, material = self.rng, self._mix, self._material
         female, child = self._chance(0.5), self._chance(mix.child)
-        speed, effort, variant = rng.uniform(0.96, 1.04), 0.0, None
+        speed, effort, variant = rng.uniform(0.94 if female else 0.96, 1.04), 0.0, None
+        acted = False
         if child and self._chance(0.15):  # real children all come from one corpus
             index, speed, target = self._pick(self._voices[True, False]), rng.uniform(1.2, 1.3), 0.5
         elif not child and self._chance(mix.converted):
@@ -157,10 +158,13 @@ class Scenes:
             target = 0.15 + 0.7 * female if child else self._target[index]
             if not child and self._chance(mix.repitched):
                 variant = int(rng.integers(VARIANTS))
+                acted = variant == 2 and self._chance(0.8)  # in place of the second raised copy
         clip = (material.coded_speech if self._chance(mix.coded) else material.speech)[index]
-        if variant is not None and len(moved := material.repitched[index * VARIANTS + variant]):
+        if acted and len(moved := material.acted[index]):
+            clip, effort = moved, rng.uniform(0, 0.9)
+        elif variant is not None and len(moved := material.repitched[index * VARIANTS + variant]):
             clip = moved
-            if MOVES[material.rows[index]["gender"]][variant] is RAISED and self._chance(0.6):
+            if MOVES[material.rows[index]["gender"]][variant] is RAISED and self._chance(0.8):
                 effort = rng.uniform(0.3, 0.95)
         elif abs(speed - 1) > 0.1 and not child:
             return self._speech(frames)
@@ -226,10 +230,14 @@ class Scenes:
         kind = rng.uniform(0.65 * noise_only, 1)
         if kind < 0.2:
             samples = self._sound("music", length)
+            if self._chance(0.3):
+                samples += self._sound("music", length) * gain(-rng.uniform(0, 10))
         elif kind < 0.24:
             samples = effects.tones(rng, length, tune=True)
         elif kind < 0.62:
             samples = self._sound("singing" if kind < 0.43 else "sung", length)
+            if self._chance(0.4):  # a studio's doubling or echo
+                samples += np.roll(samples, rng.integers(200, 6000)) * gain(-rng.uniform(2, 14))
             if self._chance(0.4 if kind < 0.43 else 0.8):
                 samples += self._sound("music", length) * gain(-rng.uniform(-5, 12))
         elif kind < 0.65:

@@ -33,6 +33,16 @@ class Voice:
         contour = (self._pitch / np.median(self._pitch)).clip(0.55, 1.8)
         return self._render(self._times, target * contour ** self._rng.uniform(0.7, 1.3))
 
+    def acted(self) -> Samples:
+        """Raised, with the wide swoops and the tremor of anger, fear or delight."""
+        rng, times = self._rng, self._times
+        low, high = RAISED[self._gender]
+        contour = (self._pitch / np.median(self._pitch)).clip(0.7, 1.4) ** rng.uniform(1, 2)
+        knots = np.arange(0, self._seconds + 1, rng.uniform(0.2, 0.7))
+        swoops = np.interp(times, knots, rng.normal(0, rng.uniform(0.03, 0.18), len(knots)))
+        tremor = rng.normal(0, rng.uniform(0, 0.03), len(times))
+        return self._render(times, rng.uniform(low, high) * contour * np.exp(swoops + tremor))
+
     def sung(self) -> Samples:
         """Hold the vowels on the notes of a scale, with vibrato. Call last: it alters timing."""
         rng = self._rng

@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -118,7 +119,12 @@ def metadata_groups(
         raise TableError(
             f"no {key} in {table.path} matches a recording, such as {next(iter(matched))}"
         )
-    return {c: {path: row.get(c) or NO_VALUE for path, row in matched.items()} for c in columns}
+    return {c: {path: _tidy(row.get(c, "")) for path, row in matched.items()} for c in columns}
+
+
+def _tidy(value: str) -> str:
+    """Values that look the same are one group."""
+    return " ".join(unicodedata.normalize("NFC", value).split()) or NO_VALUE
 
 
 def share_records(

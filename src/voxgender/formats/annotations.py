@@ -119,7 +119,9 @@ def _textgrid(path: str) -> Table:
     except Exception:  # praatio raises whatever the text leads it into
         raise TableError(f"{path} is not a TextGrid that can be read") from None
     entries = (e for tier in tiers if tier["class"] == "IntervalTier" for e in tier["entries"])
-    rows = {number: list(map(str, entry)) for number, entry in enumerate(entries, 1)}
+    rows = {
+        number: list(map(str, entry)) for number, entry in enumerate(entries, 1) if entry[2].strip()
+    }
     return _table(path, ["start", "end", "label"], rows)
 
 

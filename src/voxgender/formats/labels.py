@@ -10,14 +10,14 @@ _SPELLINGS = {
     "male": ("m", "male", "male_masculine", "man", "men"),
     "music": ("music",),
     "noise": ("noise", "nonspeech", "non-speech", "no_speech"),
-    "silence": ("silence", "noenergy", ""),
+    "silence": ("silence", "noenergy"),
 }
 _LABELS = {word: label for label, words in _SPELLINGS.items() for word in words}
 
 
 @lru_cache(256)
 def segment_label(text: str) -> str | None:
-    return _LABELS.get(column_key(text))
+    return _LABELS.get(column_key(text).rstrip("."))
 
 
 def gender_of(text: str) -> str | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 
 def column_key(name: str) -> str:
     """Column names match whatever their case and spacing."""
-    return "_".join(name.casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ function segmentsOf(strip) {
 function row(r) {
   const size = r.by === "file" ? clock(r.duration)
     : `${r.recordings} recording(s)` + (r.failed ? `, and ${r.failed} that failed` : "");
-  const figures = r.female_share === null ? ["no speech"] : [
+  const figures = r.female_share === null ? [r.recordings ? "no speech" : "nothing analysed"] : [
     element("strong", "", percent(r.female_share)),
     ` (${percent(r.female_share_low)} to ${percent(r.female_share_high)})`,
     element("span", "note", `women ${clock(r.female_seconds)}, men ${clock(r.male_seconds)}`),
