@@ -3,11 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+
+_READ_AHEAD, _BEHIND = 24, 16  # inputs
 
 
 def available_cores() -> int:
@@ -31,3 +33,27 @@ def bounded_map(
     finally:
         for future in waiting:
             future.cancel()
+
+
+def pipeline(
+    consume: Callable[[In, Executor | None], Out], inputs: Iterable[In], threads: int
+) -> Iterator[Out]:
+    """Produce inputs on this thread while a second consumes them in order.
+
+    The consumer is lent a pool from when it falls behind until it has caught up. Otherwise the producer sets the
+    pace, and more threads would only take turns from it.
+    """
+    produced, behind = 0, False
+
+    def numbered() -> Iterator[tuple[int, In]]:
+        nonlocal produced
+        for produced, item in enumerate(inputs):
+            yield produced, item
+
+    def step(entry: tuple[int, In]) -> Out:
+        nonlocal behind
+        behind = produced - entry[0] >= (1 if behind else _BEHIND)
+        return consume(entry[1], pool if behind else None)
+
+    with ThreadPoolExecutor(threads) as pool, ThreadPoolExecutor(1) as second:
+        yield from bounded_map(second, step, numbered(), _READ_AHEAD)

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from voxgender.audio import Audio, Samples, Source
-from voxgender.concurrency import available_cores, bounded_map
+from voxgender.audio.decode import Block
+from voxgender.concurrency import available_cores, pipeline
 from voxgender.errors import ModelError
 from voxgender.model import Model
 from voxgender.model_folder import ModelFolder
@@ -21,8 +22,7 @@ Channel = int | Literal["each"] | None
 Part = int | str | None  # a channel, a speaker, or the whole recording
 _Split = Callable[[Samples, int], Iterable[tuple[Part, Samples]]]
 
-_THREADS_FROM = 8  # blocks: a clip is done before threads would pay
-_READ_AHEAD = 16  # blocks
+_THREADS_FROM = 3  # blocks: a clip is done before threads would pay
 
 
 class Recognizer:
@@ -133,9 +133,7 @@ class Recognizer:
     def _run(
         self, audio: Audio, split: _Split, channel: Channel, parts: dict[Part, Analysis]
     ) -> Iterator[tuple[Part, Segment]]:
-        pool: Executor | None = None
-
-        def push(item: tuple[Samples, int]) -> list[tuple[Part, Segment]]:
+        def push(item: Block, pool: Executor | None = None) -> list[tuple[Part, Segment]]:
             closed = []
             for part, block in split(*item):
                 if part not in parts:
@@ -148,10 +146,8 @@ class Recognizer:
         for count, item in enumerate(blocks):
             yield from push(item)
             if count >= _THREADS_FROM and self._threads > 1 and not audio.piped:
-                # This thread decodes, a second converts and segments, and a pool runs the model.
-                with ThreadPoolExecutor(self._threads) as pool, ThreadPoolExecutor(1) as second:
-                    for closed in bounded_map(second, push, blocks, _READ_AHEAD):
-                        yield from closed
+                for closed in pipeline(push, blocks, self._threads):
+                    yield from closed
         for part, analysis in parts.items():
             analysis.scorer.pool = None
             yield from ((part, segment) for segment in analysis.finish())

@@ -6,6 +6,7 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from voxgender.audio import RATE, Samples
+from voxgender.concurrency import available_cores
 from voxgender.features.spectrogram import HOP, MARGIN, power_spectrogram
 from voxgender.model import Model
 
@@ -18,7 +19,7 @@ SPEECH, MUSIC, NOISE, SILENCE, FEMALE, CHILD = range(6)
 
 FILE_STEP = 400  # frames scored at once: the context then adds an eighth to the work
 LIVE_STEP = 6
-_MAX_WAITING = 8  # windows
+_MAX_WAITING = max(4, 2 * available_cores())  # windows
 
 
 class Scorer:

@@ -1,6 +1,7 @@
 """Frame scores to segments, by a Viterbi search that closes each segment once it is certain."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,19 +42,9 @@ def evidence_of(scores: Samples) -> np.ndarray:
     return evidence
 
 
-class _Change:
-    """On some path, a label that begins at a frame. Paths share their past."""
-
-    __slots__ = ("before", "frame", "state", "sums")
-
-    def __init__(self, before: "_Change | None", state: int, frame: int, sums: np.ndarray) -> None:
-        self.before, self.state, self.frame, self.sums = before, state, frame, sums
-
-    def history(self) -> list["_Change"]:
-        changes: list[_Change] = [self]
-        while (before := changes[-1].before) is not None:
-            changes.append(before)
-        return changes[::-1]
+# On some path, a label that begins: the change before it, the state, the frame, and the evidence
+# up to there. Paths share their past. A plain tuple, since several are made for every frame.
+_Change = tuple["_Change | None", int, int, np.ndarray]
 
 
 class Segmenter:
@@ -66,43 +57,50 @@ class Segmenter:
         # Speech pays to touch an end of the file too, or any sound that filled one would be speech.
         # It pays a little less than for a change, so that a short breath there is not a segment.
         self._end_costs = [speech + quiet - smoothing.end_discount] * 2 + [0.0] * 3
-        self._totals = [-cost for cost in self._end_costs]
+        # Each path's worth, with the cost of leaving its label already taken off.
+        self._totals = [
+            -cost - edge for cost, edge in zip(self._end_costs, self._edges, strict=True)
+        ]
         self._frames, self._sums = 0, np.zeros(3)
-        self._paths = [_Change(None, state, 0, self._sums) for state in range(len(SEGMENT_LABELS))]
+        self._paths: list[_Change] = [(None, s, 0, self._sums) for s in range(len(SEGMENT_LABELS))]
 
     def push(self, scores: Samples) -> list[Span]:
         """Return the spans that every surviving path now agrees on."""
         evidence = evidence_of(scores)
         sums = np.cumsum(np.vstack([self._sums, evidence]), axis=0)
-        totals, paths, edges = self._totals, self._paths, self._edges
-        states = range(len(edges))
-        for index, gains in enumerate(self._gains(scores, evidence).tolist()):
-            leaving = [total - edge for total, edge in zip(totals, edges, strict=True)]
-            best = max(leaving)
-            source = paths[leaving.index(best)]
-            for state in states:
-                if best - edges[state] > totals[state]:
-                    totals[state] = best - edges[state] + gains[state]
-                    paths[state] = _Change(source, state, self._frames + index, sums[index])
+        totals, paths = self._totals, self._paths
+        returns = [(state, 2 * edge) for state, edge in enumerate(self._edges)]
+        frames = enumerate(self._gains(scores, evidence).tolist(), self._frames)
+        for (frame, gains), before in zip(frames, sums, strict=False):
+            best = max(totals)
+            source = paths[totals.index(best)]
+            for state, cost in returns:
+                if best - cost > totals[state]:
+                    totals[state] = best - cost + gains[state]
+                    paths[state] = source, state, frame, before
                 else:
                     totals[state] += gains[state]
         self._frames, self._sums = self._frames + len(scores), sums[-1]
         return self._agreed()
 
     def finish(self) -> list[Span]:
-        ends = [total - cost for total, cost in zip(self._totals, self._end_costs, strict=True)]
-        end = _Change(self._paths[ends.index(max(ends))], 0, self._frames, self._sums)
-        return _spans(end.history()) if self._frames else []
+        best = (np.add(self._totals, self._edges) - self._end_costs).argmax()
+        end = self._paths[best], 0, self._frames, self._sums
+        return _spans(_history(end)) if self._frames else []
 
     def _agreed(self) -> list[Span]:
-        histories = [path.history() for path in self._paths]
+        histories = [_history(path) for path in self._paths]
         shared = [
             changes[0]
             for changes in zip(*histories, strict=False)
             if all(change is changes[0] for change in changes)
         ]
-        if shared:
-            shared[-1].before = None
+        if len(shared) > 1:  # start every path afresh from the last change that they share
+            copies: dict[int, _Change] = {}
+            for state, history in enumerate(histories):
+                path = None
+                for change in history[len(shared) - 1 :]:
+                    path = self._paths[state] = copies.setdefault(id(change), (path, *change[1:]))
         return _spans(shared)
 
     def _gains(self, scores: Samples, evidence: np.ndarray) -> np.ndarray:
@@ -119,8 +117,15 @@ class Segmenter:
         return gains
 
 
+def _history(last: _Change) -> list[_Change]:
+    changes = [last]
+    while (before := changes[-1][0]) is not None:
+        changes.append(before)
+    return changes[::-1]
+
+
 def _spans(changes: list[_Change]) -> list[Span]:
     return [
-        Span(this.frame, then.frame, this.state, then.sums - this.sums)
-        for this, then in zip(changes, changes[1:], strict=False)
+        Span(first, last, state, after - before)
+        for (_, state, first, before), (_, _, last, after) in pairwise(changes)
     ]

@@ -26,10 +26,13 @@ _OPTIONS = {
     ),
     "protocol_whitelist": "none",
 }
-_LIVE_OPTIONS = {"analyzeduration": "200000", "max_probe_packets": "1"}
+# By default FFmpeg holds back seconds of a pipe, and searches a WAV file for another format hidden
+# in its samples, which costs more than analysing a clip.
+_QUICK_START = {"analyzeduration": "200000", "max_probe_packets": "1"}
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]")
-_POOL_SECONDS = 4.0
-_LIVE_POOLS = 20  # a pipe's blocks are this many times shorter
+_BLOCK = 1 << 18  # samples, over all channels
+_PIPE_BLOCKS_PER_SECOND = 5
+_GAPLESS = ("mp3", "aac", "wav", "flac")  # their timestamps only count the frames
 _SEEK_FROM = 60.0  # seconds; decoding up to an earlier start is as quick as seeking
 _MIN_GAP, _MAX_GAP = 0.2, 10.0  # seconds; a longer jump is a clock reset, not lost audio
 
@@ -64,12 +67,13 @@ class Decoder(contextlib.ExitStack):
             self.piped = False
         if not self.piped:
             file.seek(0)
+        quick = self.piped or head[8:] == b"WAVE"
         self._file, self._pipe = file, Pipe(head, file)
         try:
             container = av.open(
                 self._pipe if self.piped else Nameless(file),
                 "r",
-                container_options=_OPTIONS | (_LIVE_OPTIONS if self.piped else {}),
+                container_options=_OPTIONS | (_QUICK_START if quick else {}),
                 metadata_errors="ignore",
                 buffer_size=1 << 16,
             )
@@ -130,37 +134,46 @@ class Decoder(contextlib.ExitStack):
         )
 
     def _pooled(self) -> Iterator[Block]:
-        """Gather frames in C: a call into NumPy for each would cost more than decoding it."""
+        """Gather frames in C: a call into NumPy for each would cost more than decoding it.
+
+        This loop runs 140,000 times for an hour of MP3, and sets the pace of the whole program.
+        """
         pool, size, expected = av.AudioFifo(), 0, None
-        for frame in self._frames():
-            time, frame.pts = frame.time, None
-            if time is not None:
-                if expected is not None and _MIN_GAP < time - expected <= _MAX_GAP:
-                    yield from _drain(pool)
-                    lost = round((time - expected) * frame.rate)
-                    yield np.zeros((frame.layout.nb_channels, lost), np.float32), frame.rate
-                expected = time + frame.samples / frame.rate
+        decode = self._stream.codec_context.decode
+        may_have_gaps = self._container.format.name not in _GAPLESS
+        for packet in self._packets():
             try:
-                pool.write(frame)
-            except ValueError:  # broadcasts and joined files change rate or layout midway
-                yield from _drain(pool)
-                pool, size = av.AudioFifo(), 0
-                pool.write(frame)
-            size = size or int(_POOL_SECONDS * check_rate(frame.rate))
-            if pool.samples >= (size // _LIVE_POOLS if self.piped else size):
+                frames = decode(packet)
+            except av.FFmpegError:
+                self.warnings = ["damaged or truncated: some audio could not be decoded"]
+                continue
+            for frame in frames:
+                if may_have_gaps and (time := frame.time) is not None:
+                    if expected is not None and _MIN_GAP < time - expected <= _MAX_GAP:
+                        yield from _drain(pool)
+                        lost = round((time - expected) * frame.rate)
+                        yield np.zeros((frame.layout.nb_channels, lost), np.float32), frame.rate
+                    expected = time + frame.samples / frame.rate
+                frame.pts = None
+                try:
+                    pool.write(frame)
+                except ValueError:  # broadcasts and joined files change rate or layout midway
+                    yield from _drain(pool)
+                    pool, size = av.AudioFifo(), 0
+                    pool.write(frame)
+                if not size:
+                    rate, channels = check_rate(frame.rate), frame.layout.nb_channels
+                    size = rate // _PIPE_BLOCKS_PER_SECOND if self.piped else _BLOCK // channels
+            if size and pool.samples >= size:
                 yield from _drain(pool)
         yield from _drain(pool)
 
-    def _frames(self) -> Iterator[av.AudioFrame]:
-        decode = self._stream.codec_context.decode
+    def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
         try:
             for packet in self._container.demux(self._stream):
                 if packet.size:
                     self._last = packet
-                try:
-                    yield from decode(packet)
-                except av.FFmpegError:
-                    self.warnings = ["damaged or truncated: some audio could not be decoded"]
+                yield packet
         except av.FFmpegError:
             self.warnings = ["truncated or damaged: the file could not be read to its end"]
 

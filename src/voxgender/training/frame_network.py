@@ -71,7 +71,7 @@ class FrameNetwork(nn.Module):
         hidden = self.project(maps.flatten(2)[:, :, None].permute(0, 3, 1, 2))
         for layer in self.temporal:
             hidden = hidden + layer(hidden)
-        embedding: Tensor = hidden[..., 0].transpose(1, 2)
+        embedding: Tensor = hidden.squeeze(3).transpose(1, 2)
         return embedding
 
     def forward(self, power: Tensor) -> tuple[Tensor, Tensor]:
