@@ -112,3 +112,45 @@ def tones(rng: Generator, length: int, tune: bool) -> Samples:
     elif rng.random() < 0.4:
         out *= age < beat / 2
     return unit(out)
+
+
+def beat(rng: Generator, length: int) -> Samples:
+    """A drum machine's bar of kick, snare and hi-hat, repeated."""
+    step = int(RATE * 15 / rng.uniform(70, 160))  # a sixteenth note
+    time = np.arange(RATE // 2, dtype=np.float32) / RATE
+    sweep = rng.uniform(35, 70) * time - rng.uniform(1, 4) * np.exp(-30 * time)
+    noise = rng.standard_normal(len(time), np.float32)
+    kick = np.tanh(
+        rng.uniform(1, 3) * np.sin(2 * np.pi * sweep) * np.exp(-rng.uniform(3, 20) * time)
+    )
+    skin = np.sin(2 * np.pi * rng.uniform(150, 250) * time)
+    snare = (
+        (strained(noise, -0.6) + skin) * np.exp(-rng.uniform(12, 35) * time) * rng.uniform(0.1, 0.5)
+    )
+    hat = strained(noise, 1) * np.exp(-rng.uniform(30, 90) * time) * rng.uniform(0.02, 0.15)
+    bar = np.zeros(16 * step + len(time), np.float32)
+    every = rng.choice([1, 2])
+    for index in range(16):
+        hits = (
+            (kick, index % 8 == 0 or rng.random() < 0.15),
+            (snare, index % 8 == 4),
+            (hat, index % every == 0),
+        )
+        for drum, struck in hits:
+            if struck:
+                bar[index * step :][: len(time)] += drum
+    return unit(np.resize(np.roll(bar[: 16 * step], rng.integers(16 * step)), length))
+
+
+def compress(samples: Samples, amount: float) -> Samples:
+    """Even out the level, as on a studio vocal: 0 leaves it, 1 flattens it."""
+    blocks = samples.reshape(-1, 320)
+    level = np.convolve((blocks**2).mean(axis=1), np.hanning(7), "same")
+    gains = (level + 0.01 * level.mean() + 1e-9) ** (-amount / 2)
+    return unit(samples * np.interp(np.arange(len(samples)) / 320 - 0.5, range(len(gains)), gains))
+
+
+def overdrive(rng: Generator, samples: Samples) -> Samples:
+    """A guitar amplifier: hard distortion, then a dull loudspeaker."""
+    distorted = np.tanh(samples * float(rng.uniform(2, 15)))
+    return unit(np.convolve(distorted, np.hanning(rng.integers(4, 9)), "same"))

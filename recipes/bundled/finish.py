@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from recipes.bundled.fit import CONDITIONS, Batch, Recipe
 from recipes.bundled.material import Material
 from recipes.bundled.scenes import Scenes
+from recipes.bundled.teacher import Lessons
 from voxgender.features.spectrogram import BINS
 from voxgender.model import Model
 from voxgender.model_folder import Config, FrontEnd, ModelFolder, Thresholds
@@ -22,21 +23,21 @@ _ANSWERED = 0.93  # of held-out adult clips, short and degraded ones included
 
 
 def finish(
-    network: FrameNetwork, material: Material, odds: np.ndarray, recipe: Recipe, out: Path
+    network: FrameNetwork, material: Material, lessons: Lessons, recipe: Recipe, out: Path
 ) -> None:
     graph = export_network(network, torch.ones(1, 64, BINS), ["scores", "embedding"], True)
     config = Config("frame-cnn", FrontEnd("spectrogram"), training=asdict(recipe))
     folder = ModelFolder(config, graph.SerializeToString())
-    thresholds = calibrate(Model(folder), material, odds)
+    thresholds = calibrate(Model(folder), material, lessons)
     replace(folder, config=replace(config, thresholds=thresholds)).write(out)
-    np.save(out / "moments.npy", moments(network, Scenes(material, odds, 3, recipe.mix)))
+    np.save(out / "moments.npy", moments(network, Scenes(material, lessons, 3, recipe.mix)))
 
 
-def calibrate(model: Model, material: Material, odds: np.ndarray) -> Thresholds:
+def calibrate(model: Model, material: Material, lessons: Lessons) -> Thresholds:
     """Fit the scale and the discount for short speech on held-out speakers."""
     sums, signs = [], []
     for mix in CONDITIONS.values():
-        scenes = Scenes(material, odds, 2, mix, held_out=True)
+        scenes = Scenes(material, lessons, 2, mix, held_out=True)
         for frames in (8, 16, 32, 50, 50, 75) * 150:
             scene = scenes.draw(frames, speech_only=True)
             sums.append(evidence_of(model.run(scenes.spectra(scene)[None])[0]).sum(axis=0))

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,16 +21,17 @@ _FRAMES = 1280  # per batch: 102 s
 _LENGTHS = (16, 32, 32, 40, 40, 64, 80)  # frames per scene
 _REPORT_EVERY = 500  # steps
 _FILTERS = mel_filters()
+_PLAIN = Mix(repitched=0, creaky=0, invented=0, child=0, coded=0, room=0, noise=0, music=0)
 CONDITIONS = {
-    "clean": Mix(0, 0, 0, 0, 0, 0, 0),
-    "repitched": Mix(1, 0, 0, 0, 0, 0, 0),
-    "degraded": Mix(0, 0, 0, 0.5, 0.5, 0.7, 0.4),
+    "clean": _PLAIN,
+    "repitched": replace(_PLAIN, repitched=1, raised_men=1),
+    "degraded": replace(_PLAIN, coded=0.5, room=0.5, noise=0.7, music=0.4),
 }
 
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 13_000
+    steps: int = 12_000
     rate: float = 0.01
     decay: float = 0.03
     distil_voice: float = 0.25
@@ -138,12 +139,12 @@ class Imitation(nn.Module):
         return torch.stack(losses).sum()
 
 
-def held_out_batches(material: Material, odds: np.ndarray) -> dict[str, list[Batch]]:
+def held_out_batches(material: Material, lessons: Lessons) -> dict[str, list[Batch]]:
     sets = {}
     for name, mix in CONDITIONS.items():
-        scenes = Scenes(material, odds, 1, mix, held_out=True)
+        scenes = Scenes(material, lessons, 1, mix, held_out=True)
         sets[name] = [Batch.draw(scenes, 32, 50, speech_only=True) for _ in range(24)]
-    scenes = Scenes(material, odds, 1, Mix(), held_out=True)
+    scenes = Scenes(material, lessons, 1, Mix(invented=0), held_out=True)
     return sets | {"scenes": [Batch.draw(scenes, 64, 25) for _ in range(12)]}
 
 
@@ -171,7 +172,7 @@ def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> Fra
     torch.manual_seed(recipe.seed)
     torch.set_flush_denormal(True)
     network = FrameNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    imitation, odds = Imitation(network.voice.in_features, lessons, recipe), lessons.odds
+    imitation = Imitation(network.voice.in_features, lessons, recipe)
     both = nn.ModuleList([network, imitation])
     averaged: FrameNetwork = copy.deepcopy(network)
     muon = Muon([p for p in both.parameters() if p.ndim == 4 and p.shape[1] > 1])
@@ -185,8 +186,8 @@ def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> Fra
             part.load_state_dict(state)
     if done >= recipe.steps:
         return averaged.eval()
-    sets, began = held_out_batches(material, odds), time.monotonic()
-    scenes = Scenes(material, odds, recipe.seed, recipe.mix)
+    sets, began = held_out_batches(material, lessons), time.monotonic()
+    scenes = Scenes(material, lessons, recipe.seed, recipe.mix)
     for step in range(done + 1, recipe.steps + 1):
         scenes.rng = np.random.default_rng([recipe.seed, step])
         frames = int(scenes.rng.choice(_LENGTHS))

@@ -1,6 +1,6 @@
 """Everything that training scenes are mixed from, prepared once in a work folder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 from recipes.bundled.bank import Bank, decode, is_held_out, read_rows
 from recipes.bundled.codecs import CODECS, through_codec
 from recipes.bundled.marks import mark_speech
-from recipes.bundled.voices import LOWERED, RAISED, Voice, median_pitch
+from recipes.bundled.voices import LOWERED, RAISED, Voice
 from voxgender.audio import RATE, Samples
 
 MOVES = {"female": (RAISED, LOWERED, RAISED, LOWERED), "male": (RAISED, LOWERED, RAISED, None)}
@@ -23,17 +23,21 @@ class Material:
         work.mkdir(parents=True, exist_ok=True)
         self.rows, self.sound_rows = read_rows(corpora / "train"), read_rows(corpora / "nonspeech")
         self.held_out = np.array([is_held_out(row) for row in self.rows])
+        self.female = np.array([row["gender"] == "female" for row in self.rows])
+        self.child = np.array([row["age_group"] == "child" for row in self.rows])
         self.speech = Bank.build(work / "speech", map(decode, self.rows))
         self.sounds = Bank.build(work / "sounds", map(decode, self.sound_rows))
         self.marks = mark_speech(self.speech, work / "marks.npy")
-        if not (path := work / "pitch.npy").exists():
-            np.save(path, [median_pitch(clip) for clip in _clips(self.speech)])
-        self.pitch = np.load(path)
         self.repitched = Bank.build(work / "repitched", _coded(self._repitch(), share=0.2))
-        self.acted = Bank.build(work / "acted", self._act())
+        self.acted = Bank.build(work / "acted", self._restyle(Voice.acted, 3, men=1))
+        self.creaky = Bank.build(work / "creaky", self._restyle(Voice.creaky, 5, men=5))
         self.sung = Bank.build(work / "sung", _coded(self._sing(), share=0.3))
         self.coded_speech = Bank.build(work / "coded-speech", _coded(_clips(self.speech)))
         self.coded_sounds = Bank.build(work / "coded-sounds", _coded(_clips(self.sounds)))
+
+    def variant(self, index: int, number: int) -> np.ndarray:
+        """One of a clip's repitched copies, or for -1 the clip itself."""
+        return self.speech[index] if number < 0 else self.repitched[index * VARIANTS + number]
 
     def _repitch(self) -> Iterator[Samples]:
         rng = np.random.default_rng(0)
@@ -44,18 +48,17 @@ class Material:
                 usable = voice.voiced and row["age_group"] != "child"
                 yield voice.repitched(*move[gender]) if move and usable else _NOTHING
 
-    def _act(self) -> Iterator[Samples]:
-        """For every adult woman, and as many men."""
-        rng = np.random.default_rng(3)
+    def _restyle(self, style: Callable[[Voice], Samples], seed: int, men: int) -> Iterator[Samples]:
+        """For every adult woman, and one in every `men` of the men."""
+        rng = np.random.default_rng(seed)
         for index, row in enumerate(self.rows):
-            wanted = row["age_group"] != "child" and (row["gender"] == "female" or index % 2 == 0)
+            wanted = not self.child[index] and (self.female[index] or index % men == 0)
             voice = Voice(self.speech.floats(index), row["gender"], rng) if wanted else None
-            yield voice.acted() if voice and voice.voiced else _NOTHING
+            yield style(voice) if voice and voice.voiced else _NOTHING
 
     def _sing(self) -> Iterator[Samples]:
         rng = np.random.default_rng(1)
-        female = np.array([row["gender"] == "female" for row in self.rows])
-        odds = (1.0 + female) * ~self.held_out
+        odds = (1.0 + self.female) * ~self.held_out
         for index in rng.choice(len(odds), _SONGS, replace=False, p=odds / odds.sum()):
             clip = self.speech.floats(index)[RATE // 2 : 4 * RATE]
             if len(clip) > RATE and (voice := Voice(clip, self.rows[index]["gender"], rng)).voiced:

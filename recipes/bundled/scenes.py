@@ -1,7 +1,7 @@
 """Training examples: voices, music and noise mixed on the waveform, with labels per frame."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -11,14 +11,15 @@ from recipes.bundled.bank import is_held_out
 from recipes.bundled.effects import gain, unit
 from recipes.bundled.marks import STEP
 from recipes.bundled.material import MOVES, VARIANTS, Material
+from recipes.bundled.teacher import Lessons, doubted
 from recipes.bundled.voices import RAISED
 from voxgender.audio import RATE, Samples
 from voxgender.features.spectrogram import MARGIN, power_spectrogram
 from voxgender.scoring import FRAME, MUSIC, NOISE, SPEECH
 
 _WITH_SPEECH = 0.77  # of the scenes
+_MUSICAL = 0.72  # of the others
 _PAUSE = 15  # marks: a pause under half a second is part of the speech
-_WRONG_LABEL = -2.5  # the teacher's log-odds for a label, below which the clip is left out
 # Acted emotion and African languages are scarce in the corpora and common in use.
 _BOOST = {"emodb": 4, "crema-d": 4, "sdap": 4, "ammi-african": 4, "africanvoices-cv": 4, "an4": 0.6}
 
@@ -28,13 +29,15 @@ class Mix:
     """How often each thing happens in a scene."""
 
     repitched: float = 0.4
-    converted: float = 0.04
+    raised_men: float = 0.15  # of the raised copies that are drawn, the share that is used
+    acted_men: float = 0.6
+    creaky: float = 0.15
+    invented: float = 0.25
     child: float = 0.07
     coded: float = 0.25
     room: float = 0.3
     noise: float = 0.4
     music: float = 0.2
-    rare_pitch: float = 0.0  # 0 draws voices as they come; 1 draws every pitch equally
 
 
 @dataclass
@@ -48,39 +51,38 @@ class Scene:
     single: bool = True  # at most one speaker
 
 
-def _rarity(pitch: np.ndarray, female: bool) -> np.ndarray:
-    """How unusual each voice is, if it lies towards the other gender's pitch.
-
-    Real low women and high men show the network what no resynthesis can: that overlap in pitch
-    also happens in recordings with no trace of processing.
-    """
-    octaves = np.log2(np.nan_to_num(pitch, nan=float(np.nanmedian(pitch))))
-    middle = np.median(octaves)
-    octaves = octaves.clip(middle - 0.6, middle) if female else octaves.clip(middle, middle + 0.8)
-    spread = 0.2 if female else 0.27
-    return np.asarray(np.exp(0.5 * ((octaves - middle) / spread) ** 2))
+@dataclass(frozen=True)
+class _Voice:
+    index: int  # of the clip that it is made from
+    clip: np.ndarray
+    speed: float
+    female: float  # the target probability
+    child: bool = False
+    effort: float = 0.0
+    natural: bool = False
 
 
 class Scenes:
     def __init__(
-        self, material: Material, odds: np.ndarray, seed: int, mix: Mix, held_out: bool = False
+        self, material: Material, lessons: Lessons, seed: int, mix: Mix, held_out: bool = False
     ) -> None:
         self._material, self._mix, self.rng = material, mix, np.random.default_rng(seed)
         rows = material.rows
-        self._female = np.array([row["gender"] == "female" for row in rows])
-        child = np.array([row["age_group"] == "child" for row in rows])
+        self._female, child, odds = material.female, material.child, lessons.odds
+        self._invented = [lessons.invented[(lessons.invented[:, 3] > 0) == side] for side in (0, 1)]
         padded = np.pad(material.marks, [(0, 0), (_PAUSE, _PAUSE)])
         self._marks = ndimage.binary_closing(padded, np.ones((1, _PAUSE)))[:, _PAUSE:-_PAUSE]
+        self._marks |= np.roll(self._marks, 2, axis=1)  # a word's last 64 ms fade out of the marks
         self._target = 0.8 * self._female + 0.2 / (1 + np.exp(-odds))
-        doubted = np.where(self._female, odds, -odds) < _WRONG_LABEL
-        usable = (material.held_out == held_out) & (material.marks.sum(1) >= 8) & (child | ~doubted)
+        usable = (
+            (material.held_out == held_out)
+            & (material.marks.sum(1) >= 8)
+            & (child | ~doubted(self._female, odds))
+        )
         clips = Counter(row["speaker"] for row in rows)
         weights = usable * np.array(
             [_BOOST.get(row["corpus"], 1) / clips[row["speaker"]] ** 0.5 for row in rows]
         )
-        for gender in (False, True):
-            adults = (self._female == gender) & ~child & usable
-            weights[adults] *= _rarity(material.pitch[adults], gender) ** mix.rare_pitch
         self._voices = {
             (female, young): np.cumsum(weights * (self._female == female) * (child == young))
             for female in (False, True)
@@ -108,8 +110,8 @@ class Scenes:
             measured = self._material.sounds[self._pick(self._sounds["rir"])]
             scene.samples = effects.reverberate(scene.samples, effects.room(rng, measured))
         if kind < _WITH_SPEECH and self._chance(mix.music):
-            bed = self._sound("singing" if self._chance(0.08) else "music", length)
-            scene.samples += bed * gain(-rng.uniform(4, 22))
+            bed = self._sound("singing", length) if self._chance(0.08) else self._music(length)
+            scene.samples += bed * gain(-rng.uniform(4.5, 22))
             scene.sound[scene.sound == NOISE] = MUSIC
         if self._chance(mix.noise):
             scene.samples += self._noise(length) * gain(
@@ -140,35 +142,41 @@ class Scenes:
     def _pick(self, cumulative: np.ndarray) -> int:
         return int(np.searchsorted(cumulative, self.rng.random() * cumulative[-1], "right"))
 
-    def _speech(self, frames: int) -> Scene:
-        """One speaker, through as many of the clip's words as fill the frames."""
+    def _voice(self) -> _Voice:
         rng, mix, material = self.rng, self._mix, self._material
         female, child = self._chance(0.5), self._chance(mix.child)
-        speed, effort, variant = rng.uniform(0.94 if female else 0.96, 1.04), 0.0, None
-        acted = False
-        if child and self._chance(0.15):  # real children all come from one corpus
-            index, speed, target = self._pick(self._voices[True, False]), rng.uniform(1.2, 1.3), 0.5
-        elif not child and self._chance(mix.converted):
-            # Formants and pitch moved into the other range: a new voice, of the other label.
-            index, target = self._pick(self._voices[not female, False]), 0.05 + 0.9 * female
-            variant = 2 * int(rng.integers(2)) + (not female)
-            speed = rng.uniform(1.14, 1.22) ** (1 if female else -1)
-        else:
-            index = self._pick(self._voices[female, child])
-            target = 0.15 + 0.7 * female if child else self._target[index]
-            if not child and self._chance(mix.repitched):
-                variant = int(rng.integers(VARIANTS))
-                acted = variant == 2 and self._chance(0.8)  # in place of the second raised copy
+        if not child and self._chance(mix.invented):
+            invented = self._invented[female]
+            number, variant, speed, odds = invented[rng.integers(len(invented))]
+            clip = material.variant(int(number), int(variant))
+            return _Voice(int(number), clip, speed, 1 / (1 + np.exp(-odds)))
+        index = self._pick(self._voices[female, child])
         clip = (material.coded_speech if self._chance(mix.coded) else material.speech)[index]
-        if acted and len(moved := material.acted[index]):
-            clip, effort = moved, rng.uniform(0, 0.9)
-        elif variant is not None and len(moved := material.repitched[index * VARIANTS + variant]):
-            clip = moved
-            if MOVES[material.rows[index]["gender"]][variant] is RAISED and self._chance(0.8):
-                effort = rng.uniform(0.3, 0.95)
-        elif abs(speed - 1) > 0.1 and not child:
-            return self._speech(frames)
-        samples, moments = self._excerpt(clip, self._marks[index], frames, speed)
+        speed = rng.uniform(0.93 if female else 0.97, 1.03)
+        voice = _Voice(index, clip, speed, self._target[index], child, natural=True)
+        if child and self._chance(0.15):  # real children all come from one corpus
+            index = self._pick(self._voices[True, False])
+            return _Voice(index, material.speech[index], rng.uniform(1.2, 1.3), 0.6, child)
+        if child:  # they lean female, or a young woman taken for a child would lose her label
+            return replace(voice, female=0.3 + 0.65 * female)
+        if self._chance(mix.creaky) and len(clip := material.creaky[index]):
+            return replace(voice, clip=clip, natural=False)
+        if not self._chance(mix.repitched):
+            return voice
+        kind = rng.integers(VARIANTS)
+        raised = MOVES[material.rows[index]["gender"]][kind] is RAISED
+        clip = material.acted[index] if kind == 2 else material.variant(index, kind)
+        kept = female or not raised or self._chance(mix.acted_men if kind == 2 else mix.raised_men)
+        if not (kept and len(clip)):
+            return voice
+        effort = rng.uniform(0.2, 0.95) * (raised and self._chance(0.8))
+        return replace(voice, clip=clip, effort=effort, natural=False)
+
+    def _speech(self, frames: int) -> Scene:
+        """One speaker, through as many of the clip's words as fill the frames."""
+        rng, voice = self.rng, self._voice()
+        index, effort = voice.index, voice.effort
+        samples, moments = self._excerpt(voice.clip, self._marks[index], frames, voice.speed)
         spoken = self._marks[index, moments]
         if effort or self._chance(0.15):
             samples = effects.strained(samples, effort or rng.uniform(-0.9, 0.7))
@@ -177,9 +185,9 @@ class Scenes:
         return Scene(
             unit(samples) * np.float32(max(spoken.mean(), 0.1) ** 0.5),
             np.where(spoken, SPEECH, NOISE),
-            np.full(frames, target, np.float32),
-            np.full(frames, child, np.float32),
-            index if variant is None and abs(speed - 1) < 0.1 else -1,
+            np.full(frames, voice.female, np.float32),
+            np.full(frames, voice.child, np.float32),
+            index if voice.natural else -1,
             np.column_stack([np.full(frames, index), moments]),
         )
 
@@ -203,7 +211,7 @@ class Scenes:
     def _turns(self, frames: int) -> Scene:
         """Speakers and other sounds spliced together, so that the network learns boundaries."""
         rng, parts, left = self.rng, list[Scene](), frames
-        brief = self._chance(0.25)  # single words in a quiet room
+        brief = self._chance(0.35)  # single words in a quiet room
         while left:
             speech = self._chance(0.45 if brief else 0.7)
             size = min(
@@ -227,25 +235,47 @@ class Scenes:
 
     def _other(self, frames: int, noise_only: bool = False) -> Scene:
         rng, length = self.rng, frames * FRAME
-        kind = rng.uniform(0.65 * noise_only, 1)
-        if kind < 0.2:
-            samples = self._sound("music", length)
-            if self._chance(0.3):
-                samples += self._sound("music", length) * gain(-rng.uniform(0, 10))
-        elif kind < 0.24:
-            samples = effects.tones(rng, length, tune=True)
-        elif kind < 0.62:
-            samples = self._sound("singing" if kind < 0.43 else "sung", length)
-            if self._chance(0.4):  # a studio's doubling or echo
-                samples += np.roll(samples, rng.integers(200, 6000)) * gain(-rng.uniform(2, 14))
-            if self._chance(0.4 if kind < 0.43 else 0.8):
-                samples += self._sound("music", length) * gain(-rng.uniform(-5, 12))
-        elif kind < 0.65:
+        kind = rng.uniform(_MUSICAL * noise_only, 1)
+        if kind < 0.22:
+            samples = self._music(length)
+            if self._chance(0.25):
+                samples = effects.overdrive(rng, samples)
+        elif kind < _MUSICAL:
+            samples = self._song(frames)
+        elif kind < _MUSICAL + 0.03:
             samples = effects.tones(rng, length, tune=False)
         else:
             samples = self._noise(length) * np.float32(kind < 0.99)
-        zeros = np.zeros(frames, np.float32)
-        return Scene(samples, np.full(frames, MUSIC if kind < 0.62 else NOISE), zeros, zeros.copy())
+        sound, zeros = MUSIC if kind < _MUSICAL else NOISE, np.zeros(frames, np.float32)
+        return Scene(samples, np.full(frames, sound), zeros, zeros.copy())
+
+    def _music(self, length: int, drums: float = 0.15) -> Samples:
+        rng = self.rng
+        synthetic = self._chance(0.15)
+        samples = (
+            effects.tones(rng, length, tune=True) if synthetic else self._sound("music", length)
+        )
+        if self._chance(0.2):
+            samples += self._sound("music", length) * gain(-rng.uniform(0, 10))
+        if self._chance(drums):
+            samples += effects.beat(rng, length) * gain(rng.uniform(-5, 8))
+        return unit(samples)
+
+    def _song(self, frames: int) -> Samples:
+        """Real singing, resynthesised singing, or rap: speech deep in a mix with a beat."""
+        rng, length, kind = self.rng, frames * FRAME, self.rng.random()
+        rap = kind > 0.65
+        if rap:
+            voice = effects.compress(self._speech(frames).samples, rng.uniform(0.3, 0.9))
+        else:
+            voice = self._sound("singing" if kind < 0.3 else "sung", length)
+        if self._chance(0.4):  # a studio's doubling or echo
+            voice += np.roll(voice, rng.integers(200, 6000)) * gain(-rng.uniform(2, 14))
+        if rap:
+            return unit(unit(voice) + self._music(length, 0.8) * gain(rng.uniform(-2.5, 7)))
+        if self._chance(0.45 if kind < 0.3 else 0.8):
+            voice += self._music(length, 0.4) * gain(rng.uniform(-12, 5))
+        return unit(voice)
 
     def _noise(self, length: int) -> Samples:
         if self._chance(0.2):

@@ -4,9 +4,10 @@ It gives each clip an opinion formed without hearing that speaker's label, which
 labels, and descriptions of the voice and of each moment, which the small model learns to reproduce.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,21 @@ import torch
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
-from sklearn.preprocessing import scale
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
 from torch import Tensor, nn
 
 from recipes.bundled.bank import Bank, Row
+from recipes.bundled.effects import faster, unit
 from recipes.bundled.marks import STEP
+from recipes.bundled.material import VARIANTS, Material
 from voxgender.audio import RATE
 
 WHISPER = "openai/whisper-base"
 DESCRIPTION = 48  # numbers per clip
 SOUNDS = 48  # numbers per moment
+_INVENTED = 12_000
+_WRONG_LABEL = -2.5  # log-odds
 _LAYERS = 3
 _STEPS = 100  # marks of speech heard per clip: 3.2 s
 Encoder = Callable[[Tensor], Tensor]
@@ -102,24 +108,53 @@ def resemblyzer() -> Encoder:
     return encode
 
 
-def embed(bank: Bank, marks: np.ndarray, make: Callable[[], Encoder], path: Path) -> np.ndarray:
-    """Encode the speech of every clip, pauses removed and repeated to one length."""
+def embed(clips: Iterable[np.ndarray], make: Callable[[], Encoder], path: Path) -> np.ndarray:
     if not path.exists():
-        encode, parts = make(), []
-        for batch in np.array_split(np.arange(len(marks)), len(marks) // 16):
-            audio = np.stack([_speech_of(bank, marks, index) for index in batch])
+        encode, clips, parts = make(), iter(clips), []
+        while batch := list(islice(clips, 16)):
             with torch.no_grad():
-                parts.append(encode(torch.from_numpy(audio)).numpy())
+                parts.append(encode(torch.from_numpy(np.stack(batch))).numpy())
         np.save(path, np.concatenate(parts))
     return np.asarray(np.load(path))
 
 
-def _speech_of(bank: Bank, marks: np.ndarray, index: int) -> np.ndarray:
-    clip = bank.floats(index)
+def _speech_of(clip: np.ndarray, marks: np.ndarray, speed: float = 1.0) -> np.ndarray:
+    """Pauses removed, and repeated to one length."""
     steps = clip[: len(clip) // STEP * STEP].reshape(-1, STEP)
-    spoken = marks[index, : len(steps)]
-    speech = np.resize(steps[spoken] if spoken.any() else steps, _STEPS * STEP)
-    return np.asarray(speech * (0.05 / (speech.std() + 1e-9)), np.float32)
+    spoken = marks[: len(steps)]
+    speech = (steps[spoken] if spoken.any() else steps).ravel()
+    speech = np.resize(speech if speed == 1 else faster(speech, speed), _STEPS * STEP)
+    return unit(speech) * np.float32(0.05)
+
+
+def invent_voices(
+    material: Material, heard: np.ndarray, odds: np.ndarray, work: Path
+) -> np.ndarray:
+    """Voices that nobody has, labelled by the teacher: rows of clip, variant, speed and log-odds.
+
+    Speed moves pitch and formants together, and a variant (or -1) moves pitch alone. The small
+    model then learns the teacher's whole boundary, not only where the training speakers lie.
+    """
+    rng, female = np.random.default_rng(4), material.female
+    known = ~material.held_out & ~material.child & ~doubted(female, odds) & material.marks.any(1)
+    chances = known * np.where(female, 2.5, 1)
+    voices = []
+    for index in rng.choice(len(known), _INVENTED, p=chances / chances.sum()):
+        variant = rng.integers(VARIANTS) if rng.random() < 0.6 else -1
+        variant = variant if variant >= 0 and len(material.variant(index, variant)) else -1
+        towards_other = rng.uniform(-0.05, 0.17)
+        voices.append((index, variant, np.exp(-towards_other if female[index] else towards_other)))
+    clips = (_speech_of(material.variant(i, v), material.marks[i], speed) for i, v, speed in voices)
+    head = make_pipeline(StandardScaler(), LogisticRegression(C=0.003, class_weight="balanced"))
+    head.fit(heard[known], female[known])
+    return np.column_stack(
+        [voices, head.decision_function(embed(clips, whisper, work / "invented.npy"))]
+    )
+
+
+def doubted(female: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """The clips whose labels the teacher is sure are wrong."""
+    return np.asarray(np.where(female, odds, -odds) < _WRONG_LABEL)
 
 
 @dataclass(frozen=True)
@@ -127,24 +162,30 @@ class Lessons:
     odds: np.ndarray  # per clip: the log-odds of female
     descriptions: np.ndarray  # per clip
     sounds: np.ndarray  # per clip and mark
+    invented: np.ndarray  # see `invent_voices`
 
 
-def judge(rows: list[Row], bank: Bank, marks: np.ndarray, work: Path) -> Lessons:
-    sounds = transcribe(bank, marks, work / "sounds-heard.npy")
-    path = work / "teacher.npz"
+def judge(material: Material, work: Path) -> Lessons:
+    bank, marks, path = material.speech, material.marks, work / "lessons.npz"
     if not path.exists():
-        views = [
-            PCA(size, random_state=0).fit_transform(
-                scale(embed(bank, marks, make, work / f"{make.__name__}.npy"))
+        heard, voiced = (
+            embed(
+                (_speech_of(bank[i], row) for i, row in enumerate(marks)),
+                make,
+                work / f"{make.__name__}.npy",
             )
-            for make, size in ((whisper, 384), (resemblyzer, 128))
+            for make in (whisper, resemblyzer)
+        )
+        views = [
+            PCA(size, random_state=0).fit_transform(scale(view))
+            for view, size in ((heard, 384), (voiced, 128))
         ]
-        features = np.hstack([view / view.std() for view in views])
-        odds = opinions(rows, features)
-        description = PCA(DESCRIPTION, whiten=True, random_state=0).fit_transform(views[1])
-        np.savez(path, odds=odds, description=description.astype(np.float32))
+        odds = opinions(material.rows, np.hstack([view / view.std() for view in views]))
+        descriptions = PCA(DESCRIPTION, whiten=True, random_state=0).fit_transform(views[1])
+        invented = invent_voices(material, heard, odds, work)
+        np.savez(path, odds=odds, descriptions=descriptions.astype(np.float32), invented=invented)
     with np.load(path) as saved:
-        return Lessons(saved["odds"], saved["description"], sounds)
+        return Lessons(sounds=transcribe(bank, marks, work / "sounds-heard.npy"), **saved)
 
 
 def opinions(rows: list[Row], features: np.ndarray) -> np.ndarray:

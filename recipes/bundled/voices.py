@@ -9,6 +9,8 @@ from voxgender.audio import RATE, Samples
 # Median pitch in Hz, drawn log-uniformly. The ranges overlap so that pitch alone cannot decide.
 LOWERED = {"female": (135, 200), "male": (85, 150)}
 RAISED = {"female": (210, 400), "male": (145, 290)}
+_ACTED = {"female": (230, 400), "male": (200, 320)}
+_CASUAL = {"female": (130, 185), "male": (90, 125)}
 _MAX_SECONDS = 7
 _SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])  # semitones
 
@@ -36,12 +38,23 @@ class Voice:
     def acted(self) -> Samples:
         """Raised, with the wide swoops and the tremor of anger, fear or delight."""
         rng, times = self._rng, self._times
-        low, high = RAISED[self._gender]
+        low, high = _ACTED[self._gender]
         contour = (self._pitch / np.median(self._pitch)).clip(0.7, 1.4) ** rng.uniform(1, 2)
         knots = np.arange(0, self._seconds + 1, rng.uniform(0.2, 0.7))
         swoops = np.interp(times, knots, rng.normal(0, rng.uniform(0.03, 0.18), len(knots)))
         tremor = rng.normal(0, rng.uniform(0, 0.03), len(times))
         return self._render(times, rng.uniform(low, high) * contour * np.exp(swoops + tremor))
+
+    def creaky(self) -> Samples:
+        """Low and casual: the pitch sinks, and for stretches falls into an uneven creak."""
+        rng, times = self._rng, self._times
+        pitch = rng.uniform(*_CASUAL[self._gender]) * (self._pitch / np.median(self._pitch)).clip(
+            0.7, 1.5
+        )
+        knots = np.arange(0, self._seconds + 1, 0.3)
+        creaks = np.interp(times, knots, rng.random(len(knots))) < rng.uniform(0.2, 0.5)
+        fall = rng.uniform(0.45, 0.7) * np.exp(rng.normal(0, 0.12, len(times)))
+        return self._render(times, pitch * np.where(creaks, fall, 1))
 
     def sung(self) -> Samples:
         """Hold the vowels on the notes of a scale, with vibrato. Call last: it alters timing."""
@@ -74,10 +87,3 @@ class Voice:
         call([self._analysis, tier], "Replace pitch tier")
         sound = call(self._analysis, "Get resynthesis (overlap-add)")
         return np.asarray(sound.values[0], np.float32)
-
-
-def median_pitch(samples: Samples) -> float:
-    """In Hz, with the same search range for everyone; NaN without voicing."""
-    sound = parselmouth.Sound(samples[: _MAX_SECONDS * RATE].astype(float), RATE)
-    track = sound.to_pitch(0.05, 70, 450).selected_array["frequency"]
-    return float(np.median(track[track > 0])) if track.any() else np.nan

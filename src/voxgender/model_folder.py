@@ -34,7 +34,6 @@ class Thresholds:
     confident: float = 0.75  # a clip is `uncertain` unless one gender is at least this likely
     scale: float = 1.0  # on the mean log-odds of a stretch of speech
     half_seconds: float = 0.0  # this little speech halves the log-odds
-    speech_bias: float = 0.0  # added to each frame's log-odds of speech
 
 
 @dataclass(frozen=True)

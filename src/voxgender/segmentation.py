@@ -19,7 +19,9 @@ class Smoothing:
     quiet_edge: float = 1.0
     end_discount: float = 2.5
     most_for_speech: float = 3.0  # per frame
-    most_against_speech: float = 0.8  # per frame; low, so that a pause does not end a turn
+    most_against_speech: float = 0.45  # per frame; low, so that a pause does not end a turn
+    quiet_handicap: float = 0.0  # added to the log-odds of speech against noise and silence
+    music_handicap: float = 0.0  # and against music
     gender_weight: float = 0.4  # neighbouring frames repeat each other's evidence
     sound_weight: float = 0.2
 
@@ -50,8 +52,8 @@ _Change = tuple["_Change | None", int, int, np.ndarray]
 class Segmenter:
     """Finds exactly the best path, so the answer does not depend on how scores are chunked."""
 
-    def __init__(self, speech_bias: float = 0.0, smoothing: Smoothing = Smoothing()) -> None:
-        self._bias, self._smoothing = speech_bias, smoothing
+    def __init__(self, smoothing: Smoothing = Smoothing()) -> None:
+        self._smoothing = smoothing
         speech, music, quiet = smoothing.speech_edge, smoothing.music_edge, smoothing.quiet_edge
         self._edges = [speech, speech, music, quiet, quiet]
         # Speech pays to touch an end of the file too, or any sound that filled one would be speech.
@@ -106,7 +108,8 @@ class Segmenter:
     def _gains(self, scores: Samples, evidence: np.ndarray) -> np.ndarray:
         smoothing = self._smoothing
         others = scores[:, MUSIC : SILENCE + 1].astype(float)
-        odds = scores[:, SPEECH] - np.logaddexp.reduce(others, axis=1) + self._bias
+        handicaps = (smoothing.music_handicap, smoothing.quiet_handicap, smoothing.quiet_handicap)
+        odds = scores[:, SPEECH] - np.logaddexp.reduce(others - handicaps, axis=1)
         speech = odds.clip(-smoothing.most_against_speech, smoothing.most_for_speech)
         # Doubt between the genders costs nothing: only evidence against one does.
         female = smoothing.gender_weight * evidence[:, 1]

@@ -28,7 +28,7 @@ class Analysis:
     def __init__(self, model: Model, channel: int | None = None, start: float = 0.0) -> None:
         self._thresholds, self._start = model.config.thresholds, start
         self._converter, self.scorer = Converter(channel=channel), Scorer(model)
-        self._segmenter = Segmenter(self._thresholds.speech_bias)
+        self._segmenter = Segmenter()
         self._tally, self._evidence = Tally(), np.zeros(3)
         self.seconds = 0.0  # of audio taken so far
 

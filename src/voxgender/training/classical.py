@@ -1,5 +1,6 @@
 """Paper 2's five baselines, from scikit-learn."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,8 @@ def fit_classical(
         parameters = features.size if arch == "knn" else best.coef_.size + 1
     options = {"zipmap": False} | ({"optim": "cdist"} if arch == "knn" else {})
     example = features[:1].astype(np.float32)
-    model = to_onnx(best, example, options={id(best): options}, target_opset=OPSET)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        model = to_onnx(best, example, options={id(best): options}, target_opset=OPSET)
     graph = model.graph
     graph.name = arch  # it is random otherwise, and a seed should fix every byte
     graph.initializer.append(numpy_helper.from_array(np.array(0), "female"))

@@ -1,5 +1,7 @@
 """The bundled network: power spectra in, scores for every 80 ms out."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -12,6 +14,8 @@ BANDS = 80
 _LOUDEST_SPAN = 31  # spectra
 _RANGE = 15.0  # nepers of power kept under the loudest nearby band: 65 dB
 _FLOOR = 1e-14  # power of digital silence
+_VOICE_BANDS = slice(5, 56)  # 170 to 3,600 Hz
+_FAINT, _DISTINCT = -60, 26  # dB: of full scale; between the loudest and softest within a second
 _SILENCE = np.log(10 ** (-55 / 10))  # sound below -55 dB of full scale is silence, not noise
 
 
@@ -34,6 +38,19 @@ def _unit(
     padding = (dilation * (kernel[0] - 1) // 2, kernel[1] // 2)
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (dilation, 1), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _murmur(mel: Tensor) -> Tensor:
+    """Log-odds against speech for sound that is both very faint and close to its background.
+
+    The network ignores gain, so it would count a voice from the next room as a speaker. A clear
+    recording that is merely quiet stands well above its background, and is left alone.
+    """
+    power = nn.functional.avg_pool1d(mel[..., _VOICE_BANDS].sum(2)[:, None], STRIDE)
+    level = (power + _FLOOR).log() * (10 / math.log(10))
+    peak, trough = (sign * nn.functional.max_pool1d(sign * level, 13, 1, 6) for sign in (1, -1))
+    shortfall = torch.minimum(_FAINT - peak, _DISTINCT - (peak - trough))
+    return (0.8 * shortfall).clamp(0, 8).transpose(1, 2)
 
 
 class FrameNetwork(nn.Module):
@@ -78,7 +95,7 @@ class FrameNetwork(nn.Module):
         """Return the scores and the embedding that they are read from."""
         mel = power @ self.filters
         hidden = self.embed(mel)
-        sound = self.sound(hidden).log_softmax(2)
+        sound = (self.sound(hidden) - _murmur(mel) * torch.tensor([1.0, 0, 0])).log_softmax(2)
         level = nn.functional.avg_pool1d(mel.sum(2)[:, None], STRIDE).transpose(1, 2)
         loud = ((level + _FLOOR).log() - _SILENCE).clamp(-8, 8)
         other = sound[..., 2:] + torch.cat([loud, -loud], 2).sigmoid().log()
