@@ -10,6 +10,7 @@ from voxgender.audio import RATE, Converter, Samples, as_channels
 from voxgender.audio.convert import check_rate
 from voxgender.audio.source import mend
 from voxgender.errors import AudioError
+from voxgender.features.clip import MAX_SECONDS, clip_features
 from voxgender.model import Model
 from voxgender.results import GENDERS, SEGMENT_LABELS, Estimate, Prediction, Segment
 from voxgender.scoring import CONTEXT, FRAME, LIVE_STEP, SPEECH, Scorer
@@ -18,7 +19,7 @@ from voxgender.verdict import Tally, label_of, log_odds, probability
 
 _RECENT = 14  # frames behind a provisional estimate
 _LEAST_SPEECH = 3  # of those
-_PIECE = 20 * RATE  # samples: the most that the papers' features see at once
+_PIECE = MAX_SECONDS * RATE  # samples
 _LEAST_PIECE = RATE // 4
 
 
@@ -102,17 +103,18 @@ class ClipAnalysis(Analysis):
         return replace(segment, label=label, p_female=probability(odds))  # type: ignore[arg-type]
 
     def _odds(self, first: int, last: int) -> float:
-        from voxgender.features.clip import clip_features
-
         self._heard.seek(first * 4)
         pieces, odds = -((first - last) // _PIECE), []
         for _ in range(pieces):
             piece = np.frombuffer(self._heard.read((last - first) // pieces * 4), np.float32)
             piece = np.resize(piece, max(len(piece), _LEAST_PIECE))
-            features = clip_features(piece, RATE, self._judge.config.front_end)
+            try:
+                features = clip_features(piece, RATE, self._judge.config.front_end)
+            except AudioError:  # no pitch in this piece, so no opinion on it
+                continue
             p_female = float(self._judge.run(features[None]).ravel()[0].clip(1e-6, 1 - 1e-6))
             odds.append(np.log(p_female / (1 - p_female)))
-        return float(np.mean(odds))
+        return float(np.mean(odds)) if odds else 0.0
 
 
 class Stream:

@@ -38,7 +38,7 @@ class Audio:
             raise AudioError(f"start ({start}) must be at least 0 and before the end ({end})")
         self._source, self._rate = source, rate
         self._on_progress = on_progress
-        self.start, self._end = start, math.inf if end is None else end
+        self.start, self.end = start, math.inf if end is None else end
         self._max_seconds = max_seconds or math.inf
         self._warnings: list[str] = []
         self.piped = False  # the next block may be slow to come
@@ -98,7 +98,7 @@ class Audio:
             yield as_channels(array[first : first + _ARRAY_BLOCK], array[0].size), rate
 
     def _check_length(self, seconds: float) -> None:
-        if min(seconds, self._end) - self.start > self._max_seconds:
+        if min(seconds, self.end) - self.start > self._max_seconds:
             raise LimitError(f"the audio is longer than the limit of {self._max_seconds:g} s")
 
     def _within(self, blocks: Iterator[Block], position: float) -> Iterator[Block]:
@@ -107,7 +107,7 @@ class Audio:
             if self._on_progress:
                 self._on_progress()
             first = max(0, round((self.start - position) * rate))
-            last = round(min(block.shape[1], (self._end - position) * rate))
+            last = round(min(block.shape[1], (self.end - position) * rate))
             position += block.shape[1] / rate
             self._check_length(position)
             if first < last:
@@ -116,7 +116,7 @@ class Audio:
                     self._warnings = ["damaged: samples that are not numbers were read as silence"]
                 heard = True
                 yield part, rate
-            if position >= self._end:
+            if position >= self.end:
                 break
         if not heard:
             raise AudioError(f"no audio from {self.start:g} s on: it ends at {position:.2f} s")

@@ -104,9 +104,12 @@ class Features(Job):
 
     def records(self, audio: "Audio", item: Item) -> Iterator[Record]:
         from voxgender.audio import load
+        from voxgender.features import specan
         from voxgender.features.clip import clip_features
 
         assert self.channel != "each"
+        if self.front_end.name == "specan":  # it uses no more; the extra second is for resampling
+            audio.end = min(audio.end, audio.start + specan.SECONDS + 1)
         samples, rate = load(audio, self.rate, self.channel)
         features = clip_features(samples, rate, self.front_end)
         yield {"features": features, "duration": len(samples) / rate, "warning": audio.warning}

@@ -35,8 +35,7 @@ COLUMNS = (
 )
 _PIECE = 40  # frames: 3.2 s of speech to an example
 _LONGEST = 600.0  # seconds used of each clip
-_ANCHOR = 0.05
-_RIDGE = 0.002  # of the mean variance, for directions that the original data never took
+_RIDGE = 0.01  # of the mean variance, for directions that the original data never took
 _SCALES = np.geomspace(0.7, 1.4, 15)  # the most that a few speakers may change the calibration
 
 
@@ -70,11 +69,18 @@ def _fit(clips: list[np.ndarray], female: np.ndarray, penalty: np.ndarray) -> np
 
 
 def adapt(
-    out: Path, corpus: Corpus, runner: Runner, *, seed: int = 0, overwrite: bool = False
+    out: Path,
+    corpus: Corpus,
+    runner: Runner,
+    *,
+    anchor: float,
+    seed: int = 0,
+    overwrite: bool = False,
 ) -> tuple[list[Record], str]:
     """Write the adapted model. Return its scores before and after, and what they mean in words.
 
-    Every speaker is scored by a model fitted without them; the one written is fitted on all.
+    `anchor` is the multiple of the penalty. Every speaker is scored by a model fitted without
+    them; the one written is fitted on all.
     """
     check_free(out, overwrite)
     if corpus.features is not None:
@@ -88,7 +94,7 @@ def adapt(
     corpus = corpus.subset(["pieces" in record for record in found])
     base, female = ModelFolder.read(), ~corpus.male
     moments = np.load(BUNDLED / "moments.npy").astype(float)
-    penalty = _ANCHOR * (moments + _RIDGE * moments.diagonal().mean() * np.eye(len(moments)))
+    penalty = anchor * (moments + _RIDGE * moments.diagonal().mean() * np.eye(len(moments)))
     before = np.array([clip.sum(axis=0) for clip in clips])
     after = before.copy()
     scored = np.zeros(len(clips), bool)
