@@ -71,9 +71,7 @@ def main() -> None:
             repeats=1,
         )
         minutes = sum(float(row["seconds"]) for row in rows) / 60
-        print(
-            f"Adapted on {minutes:.1f} minutes from {2 * _SPEAKERS} speakers in {cost.seconds:.1f} s.\n"
-        )
+        print(f"{minutes:.1f} minutes from {2 * _SPEAKERS} speakers took {cost.seconds:.1f} s.\n")
         unseen = [r for r in manifest(corpora / "dev") if r["set"] in ("accents", "multilingual")]
         radio, dev = (
             read_corpus(write_corpus(unseen, scratch / "unseen")),

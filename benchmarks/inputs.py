@@ -13,7 +13,8 @@ from voxgender.audio import RATE, load
 
 _ENCODINGS = {
     "mp3": "-ar 44100 -ac 2 -b:a 128k",
-    "mp4": "-f lavfi -i testsrc=s=320x240:r=25 -shortest -preset ultrafast -ar 44100 -ac 2 -b:a 128k",
+    "mp4": "-f lavfi -i testsrc=s=320x240:r=25 -shortest -preset ultrafast "
+    "-ar 44100 -ac 2 -b:a 128k",
     "opus": "-ar 48000 -ac 2 -b:a 64k",
     "wav": "-ar 16000",
 }

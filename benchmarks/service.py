@@ -68,7 +68,8 @@ async def listen(port: int, pcm: bytes, number: int) -> list[float]:
 
 async def live(port: int, pcm: bytes) -> str:
     lags = np.concatenate(await asyncio.gather(*(listen(port, pcm, n) for n in range(_STREAMS))))
-    return f"answers trail the audio by {1000 * np.quantile(lags, 0.95):.0f} ms at p95, {1000 * lags.max():.0f} ms at most"
+    p95, most = 1000 * np.quantile(lags, [0.95, 1])
+    return f"answers trail the audio by {p95:.0f} ms at p95, {most:.0f} ms at most"
 
 
 def main() -> None:

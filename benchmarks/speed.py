@@ -35,7 +35,8 @@ def recordings(inputs: Inputs, repeats: int, scratch: Path) -> Lines:
     yield _line(
         "`segment`, 5 minutes of MP3",
         ours,
-        f"ina: {ina.seconds:.1f} s, {ina.megabytes:.0f} MB; {ina.seconds / ours.seconds:.0f} times as fast",
+        f"ina: {ina.seconds:.1f} s, {ina.megabytes:.0f} MB; "
+        f"{ina.seconds / ours.seconds:.0f} times as fast",
     )
     kinds = {
         "mp3": "44.1 kHz stereo MP3",

@@ -13,6 +13,6 @@ if not PYTHON.exists():
     venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
 # torch goes first and by version, so that pip takes a CPU build where one is on offer.
 for requirement in (["torch==2.13.0"], ["--editable", ".[test]"]):
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", *requirement]
+    install = [PYTHON, "-m", "pip", "install", "--quiet", *requirement]
     subprocess.run(install, cwd=ROOT, check=True)
 sys.exit(subprocess.run([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT).returncode)

@@ -19,12 +19,16 @@ from voxgender.training.export import export_network
 from voxgender.training.frame_network import FrameNetwork
 from voxgender.verdict import log_odds, sigmoid
 
-_ANSWERED = 0.93  # of held-out adult clips, short and degraded ones included
+# Training speech is mostly read aloud. In talk, and in Yorùbá, women's voices lie lower, and an
+# even threshold takes them for men's. Held-out speakers cannot show that: this was set on dev.
+_LEAN = 0.75  # log-odds, towards female
+_ANSWERED = 0.9  # of held-out adult clips, short and degraded ones included
 
 
 def finish(
     network: FrameNetwork, material: Material, lessons: Lessons, recipe: Recipe, out: Path
 ) -> None:
+    network.voice.bias.data[0] += _LEAN
     graph = export_network(network, torch.ones(1, 64, BINS), ["scores", "embedding"], True)
     config = Config("frame-cnn", FrontEnd("spectrogram"), training=asdict(recipe))
     folder = ModelFolder(config, graph.SerializeToString())

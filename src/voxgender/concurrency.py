@@ -40,14 +40,15 @@ def pipeline(
 ) -> Iterator[Out]:
     """Produce inputs on this thread while a second consumes them in order.
 
-    The consumer is lent a pool from when it falls behind until it has caught up. Otherwise the producer sets the
-    pace, and more threads would only take turns from it.
+    The consumer is lent a pool from when it falls behind until it has caught up. Otherwise the
+    producer sets the pace, and more threads would only take turns from it.
     """
     produced, behind = 0, False
 
     def numbered() -> Iterator[tuple[int, In]]:
         nonlocal produced
-        for produced, item in enumerate(inputs):
+        for item in inputs:
+            produced += 1
             yield produced, item
 
     def step(entry: tuple[int, In]) -> Out:

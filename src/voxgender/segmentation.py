@@ -20,8 +20,7 @@ class Smoothing:
     end_discount: float = 2.5
     most_for_speech: float = 3.0  # per frame
     most_against_speech: float = 0.45  # per frame; low, so that a pause does not end a turn
-    quiet_handicap: float = 0.0  # added to the log-odds of speech against noise and silence
-    music_handicap: float = 0.0  # and against music
+    music_bonus: float = 0.4  # per frame, against speech: vocals in a mix often pass for it
     gender_weight: float = 0.4  # neighbouring frames repeat each other's evidence
     sound_weight: float = 0.2
 
@@ -108,8 +107,9 @@ class Segmenter:
     def _gains(self, scores: Samples, evidence: np.ndarray) -> np.ndarray:
         smoothing = self._smoothing
         others = scores[:, MUSIC : SILENCE + 1].astype(float)
-        handicaps = (smoothing.music_handicap, smoothing.quiet_handicap, smoothing.quiet_handicap)
-        odds = scores[:, SPEECH] - np.logaddexp.reduce(others - handicaps, axis=1)
+        odds = scores[:, SPEECH] - np.logaddexp.reduce(
+            others + np.array([smoothing.music_bonus, 0, 0]), axis=1
+        )
         speech = odds.clip(-smoothing.most_against_speech, smoothing.most_for_speech)
         # Doubt between the genders costs nothing: only evidence against one does.
         female = smoothing.gender_weight * evidence[:, 1]
