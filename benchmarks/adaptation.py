@@ -66,10 +66,9 @@ def main() -> None:
     corpora = parser.parse_args().corpora
     with tempfile.TemporaryDirectory() as name:
         scratch, rows = Path(name), few_speakers(corpora)
-        (cost,) = race(
-            [VOXGENDER, "adapt", write_corpus(rows, scratch / "few"), "--out", scratch / "model"],
-            repeats=1,
-        )
+        adapt = [VOXGENDER, "adapt", write_corpus(rows, scratch / "few"), "--out"]
+        models = [scratch / "default", scratch / "loose"]
+        cost, _ = race([*adapt, models[0]], [*adapt, models[1], "--anchor", 0.3], repeats=1)
         minutes = sum(float(row["seconds"]) for row in rows) / 60
         print(f"{minutes:.1f} minutes from {2 * _SPEAKERS} speakers took {cost.seconds:.1f} s.\n")
         unseen = [r for r in manifest(corpora / "dev") if r["set"] in ("accents", "multilingual")]
@@ -78,12 +77,15 @@ def main() -> None:
             read_corpus(corpora / "dev"),
         )
         columns = []
-        for model in (None, ModelFolder.read(scratch / "model")):
+        for model in (None, *map(ModelFolder.read, models)):
             records = evaluate(radio, predict_corpus(radio, model, Runner()))
             records += evaluate(dev, predict_corpus(dev, model, Runner()), ["set"])[1:]
             columns.append([f"{100 * record['balanced_error']:.1f}" for record in records])
         names = ["sideband radio", *(record["group"] for record in records[1:])]
-        table(["Balanced error, %", "Before", "After"], zip(names, *columns, strict=True))
+        table(
+            ["Balanced error, %", "Before", "After", "With `--anchor 0.3`"],
+            zip(names, *columns, strict=True),
+        )
 
 
 if __name__ == "__main__":

@@ -182,7 +182,7 @@ def test_adapt_learns_voices_that_the_bundled_model_gets_wrong(cli, corpus, tmp_
     rows = [f"{path},female,{path.parent}" for path in corpus.glob("male/*/*.wav")]
     rows += [f"{path},male,{path.parent}" for path in corpus.glob("female/*/*.wav")]
     (tmp_path / "list.csv").write_text("\n".join(["path,gender,speaker", *rows]))
-    run = cli("adapt", "list.csv", "--out", "model", "--anchor", 0.03)
+    run = cli("adapt", "list.csv", "--out", "model", "--anchor", 0.01)
     assert [record["accuracy"] for record in run.records] == [0, 1]
     assert "It helped" in run.err
     assert Recognizer(tmp_path / "model").predict(MAN, RATE).p_female > 0.5

@@ -13,7 +13,7 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--anchor",
         type=options.at_least(0.001, float),
-        default=1.2,
+        default=2.0,
         metavar="X",
         help="lower fits your speakers harder, and forgets more (default: %(default)s)",
     )

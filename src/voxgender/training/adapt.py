@@ -35,7 +35,8 @@ COLUMNS = (
 )
 _PIECE = 40  # frames: 3.2 s of speech to an example
 _LONGEST = 600.0  # seconds used of each clip
-_RIDGE = 0.01  # of the mean variance, for directions that the original data never took
+_NO_DRIFT = 30  # the weight against moving all of the original data one way
+_RIDGE = 0.01  # of the mean diagonal, for directions that the original data never took
 _SCALES = np.geomspace(0.7, 1.4, 15)  # the most that a few speakers may change the calibration
 
 
@@ -94,6 +95,7 @@ def adapt(
     corpus = corpus.subset(["pieces" in record for record in found])
     base, female = ModelFolder.read(), ~corpus.male
     moments = np.load(BUNDLED / "moments.npy").astype(float)
+    moments += _NO_DRIFT * np.outer(moments[-1], moments[-1])  # the last row is the mean
     penalty = anchor * (moments + _RIDGE * moments.diagonal().mean() * np.eye(len(moments)))
     before = np.array([clip.sum(axis=0) for clip in clips])
     after = before.copy()
