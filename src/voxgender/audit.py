@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from voxgender.corpus import Clip, Corpus
 from voxgender.results import GENDERS, Record
+from voxgender.verdict import CLEAR
 
 SUSPECT_COLUMNS = ("speaker", "suspicion", "reason", "detail", "gender", "model_p_female", "clips")
 ESTIMATE_COLUMNS = (
@@ -18,7 +19,6 @@ ESTIMATE_COLUMNS = (
     "label_source",
     "error",
 )
-_CLEAR = 0.9  # the probability from which a clip counts as clearly one gender
 _SECOND_PERSON = 0.15  # the least share of an id's clips that makes a second person
 _TO_LISTEN = 3
 
@@ -84,8 +84,8 @@ def _of_voice(heard: list[_Heard]) -> list[_Finding]:
         return [_Finding(0.9, "two_people", "labelled both female and male", [*labelled.values()])]
     if not (voiced := _single_voices(heard)):
         return []
-    female = sum(record["p_female"] >= _CLEAR for _, record in voiced)
-    male = sum(record["p_female"] <= 1 - _CLEAR for _, record in voiced)
+    female = sum(record["p_female"] >= CLEAR for _, record in voiced)
+    male = sum(record["p_female"] <= 1 - CLEAR for _, record in voiced)
     if (minority := min(female, male) / len(voiced)) >= _SECOND_PERSON:
         detail = f"{female} of {len(voiced)} clips sound female and {male} male"
         return [_Finding(0.7 + 0.4 * minority, "two_people", detail, [voiced[0], voiced[-1]])]

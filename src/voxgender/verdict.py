@@ -7,8 +7,8 @@ from voxgender.results import GENDERS, ClipLabel, Prediction, Segment
 from voxgender.scoring import FRAME_SECONDS
 
 DIGITS = 4
-_CLEAR = 0.9  # the probability from which a segment counts towards `mixed`
-_MIXED_SECONDS, _MIXED_SHARE = 1.5, 0.02  # the least clear speech that each gender must have
+CLEAR = 0.8  # the probability from which speech counts as clearly of one gender
+_MIXED_SECONDS, _MIXED_SHARE = 1.0, 0.02  # the least clear speech that each gender must have
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ class Tally:
         if segment.p_female is not None:
             self.speech += segment.duration
             self._expected_female += segment.p_female * segment.duration
-            if max(segment.p_female, 1 - segment.p_female) >= _CLEAR:
+            if max(segment.p_female, 1 - segment.p_female) >= CLEAR:
                 self._clear[segment.label] += segment.duration
 
     def prediction(self, odds: float, duration: float, thresholds: Thresholds) -> Prediction:
