@@ -203,7 +203,10 @@ def test_the_page_by_keyboard_on_a_phone(server, browse, tmp_path):
     (tmp_path / "<b>.mp3").write_bytes(SAMPLE.read_bytes())
     (tmp_path / "junk.wav").write_text("junk")
     page = browse(server.url, width=360)
+    page.on("filechooser", lambda _: None)  # Playwright needs a moment to start intercepting
+    page.reload()
     page.keyboard.press("Tab")
+    expect(page.locator("#choose")).to_be_focused()
     with page.expect_file_chooser() as chooser:
         page.keyboard.press("Enter")
     chooser.value.set_files([tmp_path / "<b>.mp3", tmp_path / "junk.wav"])
