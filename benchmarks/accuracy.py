@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.degraded import CONDITIONS, MAIN_SETS, Row, degraded_copies, manifest
+from benchmarks.degraded import CONDITIONS, MAIN_SETS, degraded_copies
 from benchmarks.markdown import table
+from recipes.bundled.bank import Row, manifest
 from voxgender.batch.inputs import local_item
 from voxgender.batch.jobs import Job, Predict, SegmentJob
 from voxgender.batch.runner import Runner

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from benchmarks.degraded import Row, manifest, write_wav
+from benchmarks.degraded import write_wav
 from benchmarks.markdown import table
 from benchmarks.timing import VOXGENDER, race
-from recipes.bundled.bank import is_held_out
+from recipes.bundled.bank import Row, is_held_out, manifest
 from voxgender.audio import RATE, load
 from voxgender.batch.runner import Runner
 from voxgender.corpus import read_corpus

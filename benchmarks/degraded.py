@@ -1,11 +1,11 @@
 """Seeded, degraded copies of a subset of the dev clips. Noise, music and rooms are dev rows too."""
 
-import csv
 import wave
 from pathlib import Path
 
 import numpy as np
 
+from recipes.bundled.bank import Row, manifest
 from recipes.bundled.codecs import TELEPHONE, through_codec
 from recipes.bundled.effects import gain, reverberate, unit
 from voxgender.audio import RATE, load
@@ -13,13 +13,6 @@ from voxgender.audio import RATE, load
 MAIN_SETS = ("accents", "emotion", "interviews", "learners", "multilingual")
 CONDITIONS = ("telephone", "noise", "music", "room", "one-second")
 _PER_SET_AND_GENDER = 12
-
-Row = dict[str, str]
-
-
-def manifest(folder: Path) -> list[Row]:
-    with (folder / "manifest.csv").open(encoding="utf-8") as file:
-        return [row | {"path": str(folder / row["path"])} for row in csv.DictReader(file)]
 
 
 def write_wav(path: Path, samples: np.ndarray) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.degraded import manifest, write_wav
+from benchmarks.degraded import write_wav
 from benchmarks.peers import WORK
+from recipes.bundled.bank import manifest
 from voxgender.audio import RATE, load
 
 _ENCODINGS = {

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.degraded import manifest, write_wav
+from benchmarks.degraded import write_wav
 from benchmarks.timing import VOXGENDER
+from recipes.bundled.bank import manifest
 from recipes.bundled.effects import unit
 from voxgender.audio import load
 

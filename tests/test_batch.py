@@ -13,30 +13,9 @@ import psutil
 import pytest
 
 from tests.conftest import COMMAND
+from tests.processes import free_port, running, wait_until
 from tests.sounds import MAN, SAMPLE, WOMAN, write_wav
 from voxgender.model_folder import ModelFolder
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
-    return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextlib.contextmanager
-def running(*command, **options):
-    with subprocess.Popen([str(word) for word in command], **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 @contextlib.contextmanager

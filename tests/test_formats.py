@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.sounds import SAMPLE
+from tests.sounds import SAMPLE, WOMAN, write_wav
 from voxgender.errors import TableError
 from voxgender.formats.annotations import read_annotations
 from voxgender.formats.records import write_records
@@ -51,8 +51,6 @@ def test_pyannote_reads_the_rttm(saved, segments):
 
 
 def test_inas_table(cli, tmp_path):
-    from tests.sounds import WOMAN, write_wav
-
     out = cli("segment", write_wav(tmp_path / "a.wav", 0 * WOMAN), "--format", "ina").out
     assert out == "labels\tstart\tstop\nnoEnergy\t0.0\t6.0\n"
 

@@ -15,8 +15,8 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.conftest import COMMAND
+from tests.processes import running, wait_until
 from tests.sounds import MAN, RATE, SAMPLE, WHOLE, WOMAN, pcm, write_wav
-from tests.test_batch import running, wait_until
 
 
 class Server(httpx.Client):

@@ -42,11 +42,15 @@ class Bank:
         return cls(path)
 
 
-def read_rows(folder: Path) -> list[Row]:
-    """The rows of a manifest that may be trained on, with full paths."""
+def manifest(folder: Path) -> list[Row]:
+    """Every row of a folder's manifest, with full paths."""
     with (folder / "manifest.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row.get("split") != "dev"]
-    return [row | {"path": str(folder / row["path"])} for row in rows]
+        return [row | {"path": str(folder / row["path"])} for row in csv.DictReader(file)]
+
+
+def read_rows(folder: Path) -> list[Row]:
+    """The rows that may be trained on."""
+    return [row for row in manifest(folder) if row.get("split") != "dev"]
 
 
 def decode(row: Row) -> Samples:

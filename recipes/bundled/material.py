@@ -45,7 +45,7 @@ class Material:
             gender = row["gender"]
             voice = Voice(self.speech.floats(index), gender, rng)
             for move in MOVES[gender]:
-                usable = voice.voiced and row["age_group"] != "child"
+                usable = voice.voiced and not self.child[index]
                 yield voice.repitched(*move[gender]) if move and usable else _NOTHING
 
     def _restyle(self, style: Callable[[Voice], Samples], seed: int, men: int) -> Iterator[Samples]:

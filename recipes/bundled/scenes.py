@@ -16,6 +16,7 @@ from recipes.bundled.voices import RAISED
 from voxgender.audio import RATE, Samples
 from voxgender.features.spectrogram import MARGIN, power_spectrogram
 from voxgender.scoring import FRAME, MUSIC, NOISE, SPEECH
+from voxgender.verdict import sigmoid
 
 _WITH_SPEECH = 0.77  # of the scenes
 _MUSICAL = 0.72  # of the others
@@ -68,24 +69,24 @@ class Scenes:
     ) -> None:
         self._material, self._mix, self.rng = material, mix, np.random.default_rng(seed)
         rows = material.rows
-        self._female, child, odds = material.female, material.child, lessons.odds
+        female, child, odds = material.female, material.child, lessons.odds
         self._invented = [lessons.invented[(lessons.invented[:, 3] > 0) == side] for side in (0, 1)]
         padded = np.pad(material.marks, [(0, 0), (_PAUSE, _PAUSE)])
         self._marks = ndimage.binary_closing(padded, np.ones((1, _PAUSE)))[:, _PAUSE:-_PAUSE]
         self._marks |= np.roll(self._marks, 2, axis=1)  # a word's last 64 ms fade out of the marks
-        self._target = 0.8 * self._female + 0.2 / (1 + np.exp(-odds))
+        self._target = 0.8 * female + 0.2 * sigmoid(odds)
         usable = (
             (material.held_out == held_out)
             & (material.marks.sum(1) >= 8)
-            & (child | ~doubted(self._female, odds))
+            & (child | ~doubted(female, odds))
         )
         clips = Counter(row["speaker"] for row in rows)
         weights = usable * np.array(
             [_BOOST.get(row["corpus"], 1) / clips[row["speaker"]] ** 0.5 for row in rows]
         )
         self._voices = {
-            (female, young): np.cumsum(weights * (self._female == female) * (child == young))
-            for female in (False, True)
+            (side, young): np.cumsum(weights * (female == side) * (child == young))
+            for side in (False, True)
             for young in (False, True)
         }
         self._sounds = {
@@ -149,7 +150,7 @@ class Scenes:
             invented = self._invented[female]
             number, variant, speed, odds = invented[rng.integers(len(invented))]
             clip = material.variant(int(number), int(variant))
-            return _Voice(int(number), clip, speed, 1 / (1 + np.exp(-odds)))
+            return _Voice(int(number), clip, speed, float(sigmoid(odds)))
         index = self._pick(self._voices[female, child])
         clip = (material.coded_speech if self._chance(mix.coded) else material.speech)[index]
         speed = rng.uniform(0.93 if female else 0.97, 1.03)
