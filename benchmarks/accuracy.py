@@ -10,7 +10,8 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.degraded import CONDITIONS, MAIN_SETS, degraded_copies
 from benchmarks.markdown import table
-from recipes.bundled.bank import Row, manifest
+from recipes.bundled.bank import Row, is_held_out, manifest
+from recipes.bundled.debian import SPOKEN, recordings
 from voxgender.batch.inputs import local_item
 from voxgender.batch.jobs import Job, Predict, SegmentJob
 from voxgender.batch.runner import Runner
@@ -162,11 +163,25 @@ def nonspeech_table(folder: Path, model: ModelFolder | None) -> None:
     table(["Not speech", "Clips", "Time taken for speech, %", "Clips given a gender"], lines)
 
 
+def words_table(folder: Path, model: ModelFolder | None) -> None:
+    """Up to 20 words from each of the voices in Debian's games that training leaves out."""
+    voices = [
+        paths[:: max(1, len(paths) // 20)][:20]
+        for speaker, paths in recordings(SPOKEN, folder).items()
+        if is_held_out({"speaker": speaker})
+    ]
+    found = run(Predict(model), (str(path) for paths in voices for path in paths))
+    heard = np.mean([records[0]["speech_seconds"] > 0 for records in found])
+    line = [str(len(found)), str(len(voices)), f"{100 * heard:.1f}"]
+    table(["Single words and lines", "Voices", "Found to be speech, %"], [line])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--degraded", action="store_true", help="also runs ina, once: 20 minutes")
+    parser.add_argument("--words", action="store_true", help="downloads 500 MB with apt-get")
     arguments = parser.parse_args()
     corpora, model = arguments.corpora, ModelFolder.read(arguments.model)
     stored = {str(corpora / p): a.turns for p, a in read_annotations(corpora / "ina.csv").items()}
@@ -174,6 +189,8 @@ def main() -> None:
     clip_tables(Clips(rows, model, [stored.get(row["path"], []) for row in rows]))
     timeline_table(corpora / "timelines", model, stored)
     nonspeech_table(corpora / "nonspeech", model)
+    if arguments.words:
+        words_table(peers.WORK / "debian", model)
     if arguments.degraded:
         rows = degraded_copies(corpora, peers.WORK / "degraded")
         ina = peers.ina_turns([Path(row["path"]) for row in rows], peers.WORK / "degraded-ina")

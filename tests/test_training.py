@@ -13,7 +13,7 @@ from voxgender.batch.runner import Runner
 from voxgender.corpus import read_corpus
 from voxgender.dataset import load_dataset
 from voxgender.features.spectrogram import BINS
-from voxgender.scoring import CONTEXT, STRIDE
+from voxgender.scoring import CONTEXT, SILENCE, SPEECH, STRIDE
 from voxgender.training import experiment
 from voxgender.training.frame_network import FrameNetwork
 from voxgender.training.networks import build
@@ -44,6 +44,14 @@ def test_the_frame_network_sees_no_further_than_its_context():
     altered[:, 50 * STRIDE : 51 * STRIDE] *= 1e4
     changed = (network(power)[0] != network(altered)[0]).any(2)[0].nonzero()
     assert 50 - CONTEXT <= changed.min() < changed.max() <= 50 + CONTEXT
+
+
+def test_the_frame_network_takes_a_murmur_for_silence_and_not_for_music():
+    torch.manual_seed(0)
+    network, power = FrameNetwork(16).eval(), torch.rand(1, 20 * STRIDE, BINS)
+    network.sound.bias.data[SPEECH] = 8
+    assert (network(power)[0][..., : SILENCE + 1].argmax(2) == SPEECH).all()
+    assert (network(power * 1e-10)[0][..., : SILENCE + 1].argmax(2) == SILENCE).all()
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

@@ -14,15 +14,14 @@ from voxgender.model_folder import BUNDLED
 
 parser = argparse.ArgumentParser("python -m recipes.bundled", description=__doc__)
 parser.add_argument("corpora", type=Path, help="holds train/ and nonspeech/")
-parser.add_argument("--work", type=Path, default=Path("build/recipe"), help="needs 7 GB")
+parser.add_argument("--work", type=Path, default=Path("build/recipe"), help="needs 10 GB")
 parser.add_argument("--out", type=Path, default=BUNDLED)
 parser.add_argument("--steps", type=int, default=Recipe.steps)
-parser.add_argument("--threads", type=int, default=torch.get_num_threads())
 arguments = parser.parse_args()
 
-torch.set_num_threads(arguments.threads)
 warnings.filterwarnings("ignore", category=UserWarning)
 material, recipe = Material(arguments.corpora, arguments.work), Recipe(steps=arguments.steps)
 lessons = judge(material, arguments.work)
+torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # one core mixes the scenes
 network = fit(material, lessons, recipe, arguments.work / f"{recipe.steps}-steps.pt")
 finish(network, material, lessons, recipe, arguments.out)

@@ -16,6 +16,7 @@ class Bank:
     """Numbered clips in one memory-mapped file, each at full scale."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self._samples = np.asarray(np.memmap(path.with_suffix(".pcm"), np.int16, "r"))
         self._bounds = np.load(path.with_suffix(".npy"))
 

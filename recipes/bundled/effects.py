@@ -11,6 +11,9 @@ from voxgender.features.spectrogram import BINS
 _HERTZ = np.linspace(0, RATE / 2, BINS, dtype=np.float32) + 1
 _MEL = np.log1p(_HERTZ / 700) / np.log1p(RATE / 1400)  # 0 to 1
 _RIPPLES = np.array([np.cos(np.pi * k * _MEL) / k for k in range(1, 7)])
+_BLUR = np.exp(-0.5 * ((_HERTZ[:, None] - _HERTZ) / 100) ** 2).round(6)  # wider than harmonics
+_BLUR /= _BLUR.sum(axis=0)
+_ACCENT = {500: 0.06, 1500: 0.05, 2500: 0.025, 3500: 0.02, 8000: 0.02}  # Hz: how far it moves
 
 
 def gain(decibels: float) -> float:
@@ -67,6 +70,18 @@ def microphone(rng: Generator) -> Samples:
     if draw > 0.85:
         response /= 1 + (_HERTZ.astype(float) / rng.uniform(3400, 7000)) ** 50
     return np.asarray(response + 1e-9, np.float32)
+
+
+def accent(rng: Generator, power: Samples, formants: float) -> Samples:
+    """Gains that move the spectra's envelope by `formants`, and each formant a little more.
+
+    Languages place their vowels differently, mostly in the two lowest formants.
+    """
+    moves = np.interp(_HERTZ, list(_ACCENT), rng.normal(0, list(_ACCENT.values())))
+    moves = (moves + np.log(formants)) * np.minimum(_HERTZ / 350, 1)
+    sources = (np.arange(BINS) * np.exp(-moves)).round().astype(int).clip(0, BINS - 1)
+    envelope = np.sqrt(np.sqrt(power)) @ _BLUR + np.float32(1e-9)
+    return np.square(np.square((envelope[:, sources] / envelope).clip(0.4, 2.2)))
 
 
 def puffs(rng: Generator, spectra: int) -> Samples:

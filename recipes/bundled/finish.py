@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from scipy.optimize import minimize
 
-from recipes.bundled.fit import CONDITIONS, Batch, Recipe
+from recipes.bundled.batches import CONDITIONS, Batch
+from recipes.bundled.fit import Recipe
 from recipes.bundled.material import Material
 from recipes.bundled.scenes import Scenes
 from recipes.bundled.teacher import Lessons
@@ -19,9 +20,8 @@ from voxgender.training.export import export_network
 from voxgender.training.frame_network import FrameNetwork
 from voxgender.verdict import log_odds, sigmoid
 
-# Training speech is mostly read aloud. In talk, and in Yorùbá, women's voices lie lower, and an
-# even threshold takes them for men's. Held-out speakers cannot show that: this was set on dev.
-_LEAN = 0.75  # log-odds, towards female
+# Without a lean, women in other corpora bear most of the errors. Its size was set on dev.
+_LEAN = 0.75  # log-odds towards female
 _ANSWERED = 0.9  # of held-out adult clips, short and degraded ones included
 
 
@@ -45,7 +45,7 @@ def calibrate(model: Model, material: Material, lessons: Lessons) -> Thresholds:
         for frames in (8, 16, 32, 50, 50, 75) * 150:
             scene = scenes.draw(frames, speech_only=True)
             sums.append(evidence_of(model.run(scenes.spectra(scene)[None])[0]).sum(axis=0))
-            signs.append(np.sign(scene.female[0] - 0.5))
+            signs.append(np.sign(scene.voice[0, 0] - 0.5))
     evidence = np.array(sums)
 
     def loss(values: np.ndarray) -> float:
@@ -62,9 +62,7 @@ def calibrate(model: Model, material: Material, lessons: Lessons) -> Thresholds:
 @torch.no_grad()
 def moments(network: FrameNetwork, scenes: Scenes) -> np.ndarray:
     """E[x x'] for x = (a clip's mean embedding, 1), by which `adapt` avoids forgetting."""
-    means = []
-    for _ in range(80):
-        batch = Batch.draw(scenes, 40, 40, speech_only=True)
-        means.append(batch.mean_over_speech(network.embed(batch.mel)).numpy())
+    batches = (Batch.draw(scenes, 40, 40, speech_only=True) for _ in range(120))
+    means = [b.mean_over_speech(network.embed(b.mel))[b.single].numpy() for b in batches]
     rows = np.pad(np.concatenate(means), [(0, 0), (0, 1)], constant_values=1).astype(float)
     return np.asarray(rows.T @ rows / len(rows), np.float32)

@@ -4,6 +4,7 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
+from recipes.bundled.bank import Bank
 from voxgender.audio import RATE, Samples
 
 # Median pitch in Hz, drawn log-uniformly. The ranges overlap so that pitch alone cannot decide.
@@ -13,6 +14,20 @@ _ACTED = {"female": (230, 400), "male": (200, 320)}
 _CASUAL = {"female": (130, 185), "male": (90, 125)}
 _MAX_SECONDS = 7
 _SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])  # semitones
+
+
+def median_pitches(bank: Bank) -> np.ndarray:
+    """Per clip, in Hz, with one search range for everyone; NaN where nothing is voiced."""
+    path = bank.path.with_suffix(".pitch.npy")
+    if not path.exists():
+        pitches = np.full(len(bank), np.nan)
+        for index in range(len(bank)):
+            if len(samples := bank[index][: _MAX_SECONDS * RATE].astype(float)):
+                track = parselmouth.Sound(samples, RATE).to_pitch(0.08, 70, 480).selected_array
+                if len(voiced := track["frequency"][track["frequency"] > 0]):
+                    pitches[index] = np.median(voiced)
+        np.save(path, pitches)
+    return np.asarray(np.load(path))
 
 
 class Voice:

@@ -14,13 +14,13 @@ from voxgender.scoring import CHILD, FEMALE, MUSIC, SILENCE, SPEECH
 class Smoothing:
     """Costs in nats. Changing label costs the `edge` of the old label plus that of the new."""
 
-    speech_edge: float = 3.0
+    speech_edge: float = 2.0
     music_edge: float = 3.0
     quiet_edge: float = 1.0
     end_discount: float = 2.5
     most_for_speech: float = 3.0  # per frame
     most_against_speech: float = 0.45  # per frame; low, so that a pause does not end a turn
-    music_bonus: float = 0.4  # per frame, against speech: vocals in a mix often pass for it
+    music_bonus: float = 1.0  # per frame, against speech: vocals in a mix often pass for it
     gender_weight: float = 0.4  # neighbouring frames repeat each other's evidence
     sound_weight: float = 0.2
 

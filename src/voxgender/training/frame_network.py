@@ -13,6 +13,7 @@ from voxgender.scoring import STRIDE
 BANDS = 80
 _LOUDEST_SPAN = 31  # spectra
 _RANGE = 15.0  # nepers of power kept under the loudest nearby band: 65 dB
+_RUMBLE = 3.0  # nepers kept over it, in the bands below the voice, which do not set the level
 _FLOOR = 1e-14  # power of digital silence
 _VOICE_BANDS = slice(5, 56)  # 170 to 3,600 Hz
 _FAINT, _DISTINCT = -60, 26  # dB: of full scale; between the loudest and softest within a second
@@ -34,14 +35,19 @@ def _unit(
     stride: tuple[int, int] = (1, 1),
     dilation: int = 1,
 ) -> nn.Sequential:
-    """Convolution over (time, frequency), batch normalisation and ReLU."""
-    padding = (dilation * (kernel[0] - 1) // 2, kernel[1] // 2)
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (dilation, 1), bias=False)
+    """Convolution, batch normalisation and ReLU. Only the second axis is dilated."""
+    padding = ((kernel[0] - 1) // 2, dilation * (kernel[1] // 2))
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
+def _block(width: int, dilation: int) -> nn.Sequential:
+    """Time is the second axis here: CPU kernels are twice as fast along it."""
+    return _unit(width, width, (1, 3), dilation=dilation) + _unit(width, width, (1, 1))[:-1]
+
+
 def _murmur(mel: Tensor) -> Tensor:
-    """Log-odds against speech for sound that is both very faint and close to its background.
+    """Log-odds that sound is a murmur: both very faint and close to its background.
 
     The network ignores gain, so it would count a voice from the next room as a speaker. A clear
     recording that is merely quiet stands well above its background, and is left alone.
@@ -50,7 +56,7 @@ def _murmur(mel: Tensor) -> Tensor:
     level = (power + _FLOOR).log() * (10 / math.log(10))
     peak, trough = (sign * nn.functional.max_pool1d(sign * level, 13, 1, 6) for sign in (1, -1))
     shortfall = torch.minimum(_FAINT - peak, _DISTINCT - (peak - trough))
-    return (0.8 * shortfall).clamp(0, 8).transpose(1, 2)
+    return (0.8 * shortfall).clamp(-12, 8).transpose(1, 2)
 
 
 class FrameNetwork(nn.Module):
@@ -72,31 +78,31 @@ class FrameNetwork(nn.Module):
             _unit(32, 48, (4, 3), (2, 2)),
         )
         self.project = _unit(48 * BANDS // 8, width, (1, 1))
-        self.temporal = nn.ModuleList(
-            _unit(width, width, (3, 1), dilation=dilation) for dilation in (1, 2, 4, 8, 1)
-        )
+        self.temporal = nn.ModuleList(_block(width, dilation) for dilation in (1, 2, 4, 8, 1))
         self.sound = nn.Linear(width, 3)
         self.voice = nn.Linear(width, 2)
 
     def embed(self, mel: Tensor) -> Tensor:
         """(batch, spectra, BANDS) of power to (batch, frames, width), whatever the gain."""
         log = (mel + _FLOOR).log()
-        loudest = log.amax(2, keepdim=True).transpose(1, 2)
+        loudest = log[..., _VOICE_BANDS.start :].amax(2, keepdim=True).transpose(1, 2)
         loudest = nn.functional.max_pool1d(loudest, _LOUDEST_SPAN, 1, _LOUDEST_SPAN // 2)
-        relative = (log - loudest.transpose(1, 2)).clamp(min=-_RANGE) / 4 + 2
+        relative = (log - loudest.transpose(1, 2)).clamp(-_RANGE, _RUMBLE) / 4 + 2
         maps = self.spectral(relative[:, None]).permute(0, 2, 3, 1)
-        hidden = self.project(maps.flatten(2)[:, :, None].permute(0, 3, 1, 2))
+        hidden = self.project(maps.flatten(2)[:, None].permute(0, 3, 1, 2))
         for layer in self.temporal:
-            hidden = hidden + layer(hidden)
-        embedding: Tensor = hidden.squeeze(3).transpose(1, 2)
+            hidden = (hidden + layer(hidden)).relu()
+        embedding: Tensor = hidden.squeeze(2).transpose(1, 2)
         return embedding
 
     def forward(self, power: Tensor) -> tuple[Tensor, Tensor]:
         """Return the scores and the embedding that they are read from."""
         mel = power @ self.filters
         hidden = self.embed(mel)
-        sound = (self.sound(hidden) - _murmur(mel) * torch.tensor([1.0, 0, 0])).log_softmax(2)
+        speech, music, noise = self.sound(hidden).softmax(2).split(1, 2)
+        murmur = _murmur(mel).sigmoid()
         level = nn.functional.avg_pool1d(mel.sum(2)[:, None], STRIDE).transpose(1, 2)
         loud = ((level + _FLOOR).log() - _SILENCE).clamp(-8, 8)
-        other = sound[..., 2:] + torch.cat([loud, -loud], 2).sigmoid().log()
-        return torch.cat([sound[..., :2], other, self.voice(hidden)], 2), hidden
+        other = (noise + speech * murmur) * torch.cat([loud, -loud], 2).sigmoid()
+        sound = (torch.cat([speech * (1 - murmur), music, other], 2) + 1e-12).log()
+        return torch.cat([sound, self.voice(hidden)], 2), hidden

@@ -1,0 +1,60 @@
+"""Music, singing, noise and rooms for a scene: recorded, or made from nothing."""
+
+import numpy as np
+
+from recipes.bundled import effects
+from recipes.bundled.bank import is_held_out
+from recipes.bundled.effects import gain, unit
+from recipes.bundled.material import Material
+from recipes.bundled.mix import Dice, Mix
+from voxgender.audio import RATE, Samples
+
+
+class Sounds:
+    def __init__(self, material: Material, mix: Mix, held_out: bool) -> None:
+        self._material, self._mix = material, mix
+        self._rows = {
+            kind: np.cumsum(
+                [
+                    (row["kind"] == kind and (kind != "noise" or is_held_out(row) == held_out))
+                    * len(material.sounds[index]) ** 0.7
+                    for index, row in enumerate(material.sound_rows)
+                ]
+            )
+            for kind in ("music", "noise", "singing", "rir")
+        }
+
+    def room(self, dice: Dice) -> Samples:
+        return effects.room(dice, self._material.sounds[dice.pick(self._rows["rir"])])
+
+    def music(self, dice: Dice, length: int, drums: float = 0.15) -> Samples:
+        if dice.chance(0.15):
+            samples = effects.tones(dice, length, tune=True)
+        else:
+            samples = self.recorded(dice, "music", length)
+        if dice.chance(0.2):
+            samples += self.recorded(dice, "music", length) * gain(-dice.uniform(0, 10))
+        if dice.chance(drums):
+            samples += effects.beat(dice, length) * gain(dice.uniform(-5, 8))
+        return unit(samples)
+
+    def noise(self, dice: Dice, length: int) -> Samples:
+        if dice.chance(0.2):
+            return effects.hiss(dice, length)
+        return self.recorded(dice, "noise", length)
+
+    def recorded(self, dice: Dice, kind: str, length: int) -> Samples:
+        """Music, noise or singing; or for "sung", speech resynthesised as song."""
+        material = self._material
+        if kind == "sung":
+            clip, spread = material.sung[int(dice.integers(len(material.sung)))], 0.08
+        else:
+            bank = material.coded_sounds if dice.chance(self._mix.coded) else material.sounds
+            clip, spread = bank[dice.pick(self._rows[kind])], 0.3
+        speed = float(np.exp(dice.uniform(-spread, spread)))
+        needed = int(length * speed) + 8
+        if len(clip) < needed:
+            clip = np.pad(clip, (0, dice.integers(RATE // 2)))
+            clip = np.tile(clip, needed // len(clip) + 2)
+        first = dice.integers(len(clip) - needed + 1)
+        return unit(effects.faster(clip[first : first + needed], speed)[:length])

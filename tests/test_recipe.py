@@ -1,0 +1,38 @@
+"""The parts of the bundled model's recipe that need no corpus."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recipes.bundled import debian, effects
+from recipes.bundled.mix import Dice
+from voxgender.audio import RATE
+from voxgender.features.spectrogram import BINS
+
+HERTZ = np.linspace(0, RATE / 2, BINS)
+
+
+@given(seed=st.integers(0, 1000), formants=st.sampled_from([0.85, 1.18]))
+def test_an_accent_moves_a_formant_and_leaves_the_harmonics(seed, formants):
+    harmonics = 1e-3 + (np.arange(BINS) % 8 == 0)  # every 200 Hz
+    power = (harmonics * (0.02 + np.exp(-(((HERTZ - 3000) / 300) ** 2))))[None].astype(np.float32)
+    moved = (power * effects.accent(Dice(seed), power, formants))[0]
+    assert HERTZ[moved.argmax()] == pytest.approx(3000 * formants, rel=0.12)
+    assert moved.argmax() % 8 == 0
+
+
+@given(st.lists(st.integers(0, 3), min_size=1).filter(any), st.integers(0, 1000))
+def test_dice_never_pick_what_has_no_weight(weights, seed):
+    assert weights[Dice(seed).pick(np.cumsum(weights))] > 0
+
+
+def test_recordings_are_grouped_by_speaker_without_grunts_or_song(tmp_path):
+    names = ["Pirate/Hello.ogg", "Pirate/Ow1.ogg", "Pirate/notes.txt", "Singer/Hello.ogg"]
+    paths = [tmp_path / "hedgewars-data" / "Sounds" / "voices" / name for name in names]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    spoken = {"hedgewars-data": debian.SPOKEN["hedgewars-data"]}
+    assert debian.recordings(spoken, tmp_path) == {"hedgewars-data/Pirate": paths[:1]}
+    assert debian.recordings(debian.SUNG, tmp_path) == {"hedgewars-data/Singer": paths[3:]}
