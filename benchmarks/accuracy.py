@@ -8,16 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.degraded import CONDITIONS, MAIN_SETS, degraded_copies
+from benchmarks.degraded import CONDITIONS, MAIN_SETS, degraded_copies, dev_sounds, over, subset
 from benchmarks.markdown import table
-from recipes.bundled.bank import Row, is_held_out, manifest
+from recipes.bundled.bank import Row, decode, is_held_out, manifest
 from recipes.bundled.debian import SPOKEN, recordings
+from recipes.bundled.effects import unit
+from voxgender.audio import RATE
 from voxgender.batch.inputs import local_item
 from voxgender.batch.jobs import Job, Predict, SegmentJob
 from voxgender.batch.runner import Runner
 from voxgender.formats.annotations import read_annotations
 from voxgender.metrics import TimelineErrors, score_clips, score_timeline
 from voxgender.model_folder import ModelFolder
+from voxgender.recognizer import Recognizer
 from voxgender.results import GENDERS, Record, Turn
 
 
@@ -152,8 +155,8 @@ def timeline_table(folder: Path, model: ModelFolder | None, ina: dict[str, list[
     )
 
 
-def nonspeech_table(folder: Path, model: ModelFolder | None) -> None:
-    lines, rows = [], [row for row in manifest(folder) if row["split"] == "dev"]
+def nonspeech_table(corpora: Path, model: ModelFolder | None) -> None:
+    lines, rows = [], dev_sounds(corpora)
     for kind in ("music", "noise", "singing"):
         paths = [row["path"] for row in rows if row["kind"] == kind]
         found = [records[0] for records in run(Predict(model), paths)]
@@ -161,6 +164,26 @@ def nonspeech_table(folder: Path, model: ModelFolder | None) -> None:
         gendered = sum(record["label"] in (*GENDERS, "mixed") for record in found)
         lines.append([kind, str(len(paths)), f"{100 * speech / total:.1f}", str(gendered)])
     table(["Not speech", "Clips", "Time taken for speech, %", "Clips given a gender"], lines)
+
+
+def beds_table(corpora: Path, model: ModelFolder | None) -> None:
+    """Speech time found over music, as a share of that found in the clean clips."""
+    recognizer, sounds, levels = Recognizer(model), dev_sounds(corpora), (10, 5, 0)
+    clips = [unit(decode(row)) for row in subset(corpora)]
+
+    def speech(clips: Iterable[np.ndarray]) -> np.ndarray:
+        return np.array([recognizer.predict(clip / 20, RATE).speech_seconds for clip in clips])
+
+    def found(kind: str, level: int) -> str:
+        rng = np.random.default_rng(0)
+        heard = speech(over(clip, sounds, kind, level, rng) for clip in clips)
+        return f"{100 * np.minimum(heard, clean).sum() / clean.sum():.1f}"
+
+    clean = speech(clips)
+    table(
+        ["Speech time still found, %", *(f"{level} dB" for level in levels)],
+        [[f"over {kind}", *(found(kind, n) for n in levels)] for kind in ("music", "singing")],
+    )
 
 
 def words_table(folder: Path, model: ModelFolder | None) -> None:
@@ -188,7 +211,8 @@ def main() -> None:
     rows = manifest(corpora / "dev")
     clip_tables(Clips(rows, model, [stored.get(row["path"], []) for row in rows]))
     timeline_table(corpora / "timelines", model, stored)
-    nonspeech_table(corpora / "nonspeech", model)
+    nonspeech_table(corpora, model)
+    beds_table(corpora, model)
     if arguments.words:
         words_table(peers.WORK / "debian", model)
     if arguments.degraded:

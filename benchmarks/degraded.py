@@ -22,17 +22,23 @@ def write_wav(path: Path, samples: np.ndarray) -> None:
         file.writeframes((samples * (26000 / np.abs(samples).max())).astype("<i2").tobytes())
 
 
-def degraded_copies(corpora: Path, out: Path) -> list[Row]:
-    """Write the copies unless they are there, and return their rows, with a `condition`."""
-    rng, dev = np.random.default_rng(0), manifest(corpora / "dev")
-    sounds = [row for row in manifest(corpora / "nonspeech") if row["split"] == "dev"]
-    chosen = []
+def dev_sounds(corpora: Path) -> list[Row]:
+    return [row for row in manifest(corpora / "nonspeech") if row["split"] == "dev"]
+
+
+def subset(corpora: Path) -> list[Row]:
+    rng, dev, chosen = np.random.default_rng(0), manifest(corpora / "dev"), []
     for name in MAIN_SETS:
         for gender in ("female", "male"):
             rows = [row for row in dev if (row["set"], row["gender"]) == (name, gender)]
             chosen += [rows[index] for index in rng.permutation(len(rows))[:_PER_SET_AND_GENDER]]
-    copies = []
-    for number, row in enumerate(chosen):
+    return chosen
+
+
+def degraded_copies(corpora: Path, out: Path) -> list[Row]:
+    """Write the copies unless they are there, and return their rows, with a `condition`."""
+    sounds, copies = dev_sounds(corpora), []
+    for number, row in enumerate(subset(corpora)):
         for kind, condition in enumerate(CONDITIONS):
             path = out / f"{condition}-{number:03}.wav"
             if not path.exists():
@@ -51,9 +57,21 @@ def _degrade(
         energy = np.cumsum(clip.astype(float) ** 2)
         first = int((energy[RATE:] - energy[:-RATE]).argmax()) if len(clip) > RATE else 0
         return clip[first : first + RATE]
-    rows = [row for row in sounds if row["kind"] == condition.replace("room", "rir")]
-    sound = load(rows[rng.integers(len(rows))]["path"])[0]
     if condition == "room":
+        sound = _pick(sounds, "rir", rng)
         return reverberate(clip, sound[np.abs(sound).argmax() :])
+    return over(clip, sounds, condition, 5 if condition == "noise" else 10, rng)
+
+
+def over(
+    clip: np.ndarray, sounds: list[Row], kind: str, decibels: float, rng: np.random.Generator
+) -> np.ndarray:
+    """The clip over a sound of that kind, which is `decibels` softer."""
+    sound = _pick(sounds, kind, rng)
     bed = unit(np.resize(np.roll(sound, rng.integers(len(sound))), len(clip)))
-    return np.asarray(clip + bed * gain(-5 if condition == "noise" else -10))
+    return np.asarray(clip + bed * gain(-decibels))
+
+
+def _pick(sounds: list[Row], kind: str, rng: np.random.Generator) -> np.ndarray:
+    rows = [row for row in sounds if row["kind"] == kind]
+    return load(rows[rng.integers(len(rows))]["path"])[0]
