@@ -16,8 +16,8 @@ from scipy import signal
 from benchmarks.degraded import write_wav
 from benchmarks.markdown import table
 from benchmarks.timing import VOXGENDER, race
-from recipes.bundled.bank import Row, is_held_out, manifest
-from voxgender.audio import RATE, load
+from recipes.bundled.bank import Row, decode, is_held_out, manifest
+from voxgender.audio import RATE
 from voxgender.batch.runner import Runner
 from voxgender.corpus import read_corpus
 from voxgender.evaluation import evaluate, predict_corpus
@@ -36,7 +36,7 @@ def sideband_radio(samples: np.ndarray) -> np.ndarray:
 
 def write_corpus(rows: list[Row], folder: Path) -> Path:
     for number, row in enumerate(rows):
-        write_wav(folder / f"{number}.wav", sideband_radio(load(row["path"])[0]))
+        write_wav(folder / f"{number}.wav", sideband_radio(decode(row)))
     with (folder / "manifest.csv").open("w") as file:
         lines = ([f"{n}.wav", row["gender"], row["speaker"]] for n, row in enumerate(rows))
         csv.writer(file).writerows([["path", "gender", "speaker"], *lines])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from recipes.bundled.bank import Row, manifest
+from recipes.bundled.bank import Row, decode, manifest
 from recipes.bundled.codecs import TELEPHONE, through_codec
 from recipes.bundled.effects import gain, reverberate, unit
-from voxgender.audio import RATE, load
+from voxgender.audio import RATE
 
 MAIN_SETS = ("accents", "emotion", "interviews", "learners", "multilingual")
 CONDITIONS = ("telephone", "noise", "music", "room", "one-second")
@@ -42,7 +42,7 @@ def degraded_copies(corpora: Path, out: Path) -> list[Row]:
         for kind, condition in enumerate(CONDITIONS):
             path = out / f"{condition}-{number:03}.wav"
             if not path.exists():
-                clip, rng = load(row["path"])[0], np.random.default_rng([number, kind])
+                clip, rng = decode(row), np.random.default_rng([number, kind])
                 write_wav(path, _degrade(unit(clip), condition, sounds, rng))
             copies.append(row | {"path": str(path), "condition": condition})
     return copies
@@ -74,4 +74,4 @@ def over(
 
 def _pick(sounds: list[Row], kind: str, rng: np.random.Generator) -> np.ndarray:
     rows = [row for row in sounds if row["kind"] == kind]
-    return load(rows[rng.integers(len(rows))]["path"])[0]
+    return decode(rows[rng.integers(len(rows))])

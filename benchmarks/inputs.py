@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.degraded import write_wav
 from benchmarks.peers import WORK
-from recipes.bundled.bank import manifest
+from recipes.bundled.bank import decode, manifest
 from voxgender.audio import RATE, load
 
 _ENCODINGS = {
@@ -52,7 +52,7 @@ class Inputs:
         if not (listing := folder / "manifest.csv").exists():
             folder.mkdir(exist_ok=True)
             for row, path in zip(rows, paths, strict=True):
-                write_wav(path, load(row["path"])[0][: 4 * RATE])
+                write_wav(path, decode(row)[: 4 * RATE])
             with listing.open("w") as file:
                 writer = csv.writer(file)
                 writer.writerow(["path", "gender", "speaker", "tenth"])

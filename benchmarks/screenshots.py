@@ -11,9 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.degraded import write_wav
 from benchmarks.timing import VOXGENDER
-from recipes.bundled.bank import manifest
+from recipes.bundled.bank import decode, manifest
 from recipes.bundled.effects import unit
-from voxgender.audio import load
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,7 +29,7 @@ def splice(corpora: Path, folder: Path) -> None:
         for programme in ("morning", "evening"):
             kinds = rng.choice(["female", "male", "music"], 22, p=[share, 0.9 - share, 0.1])
             pools = ([r for r in rows if kind == r.get("gender", r.get("kind"))] for kind in kinds)
-            turns = [unit(load(pool[rng.integers(len(pool))]["path"])[0]) for pool in pools]
+            turns = [unit(decode(pool[rng.integers(len(pool))])) for pool in pools]
             write_wav(folder / "radio" / station / f"{programme}.wav", np.concatenate(turns))
 
 
