@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from recipes.bundled import debian, effects
 from recipes.bundled.mix import Dice
+from recipes.bundled.rap import on_the_beat
 from voxgender.audio import RATE
 from voxgender.features.spectrogram import BINS
 
@@ -36,3 +37,18 @@ def test_recordings_are_grouped_by_speaker_without_grunts_or_song(tmp_path):
     spoken = {"hedgewars-data": debian.SPOKEN["hedgewars-data"]}
     assert debian.recordings(spoken, tmp_path) == {"hedgewars-data/Pirate": paths[:1]}
     assert debian.recordings(debian.SUNG, tmp_path) == {"hedgewars-data/Singer": paths[3:]}
+
+
+@given(seed=st.integers(0, 1000), step=st.integers(2100, 4200))
+def test_rap_sets_uneven_syllables_on_the_beat(seed, step):
+    dice, tone = Dice(seed), np.sin(np.arange(2400) * 0.1) * np.hanning(2400)
+    words = [np.pad(tone, (0, dice.integers(200, 1500))) for _ in range(20)]
+    speech = np.concatenate(words)[: 3 * RATE].astype(np.float32)
+    rap = on_the_beat(dice, speech, step)
+    pulse = np.exp(2j * np.pi * np.arange(len(rap)) / step)
+    assert len(rap) == len(speech)
+    assert abs(rap**2 @ pulse) > 0.5 * (rap @ rap)
+
+
+def test_rap_of_silence_is_silence():
+    assert not on_the_beat(Dice(0), np.zeros(RATE, np.float32), 3000).any()

@@ -60,7 +60,10 @@ class Cast:
         self._word_target[material.words.cartoon] = np.nan
 
     def draw(self, dice: Dice) -> Role:
-        mix, female = self._mix, dice.chance(0.5)
+        mix = self._mix
+        if mix.screamed and dice.chance(mix.screamed):
+            return self._screamed(dice)
+        female = dice.chance(0.5)
         if dice.chance(mix.words):
             return self._word(dice)
         if dice.chance(mix.child):
@@ -104,6 +107,23 @@ class Cast:
         kept = female or not raised or dice.chance(mix.acted_men if kind == 2 else mix.raised_men)
         effort = dice.uniform(0.2, 0.95) * (raised and dice.chance(0.8))
         return replace(moved, effort=effort) if kept and len(moved.clip) else role
+
+    def _screamed(self, dice: Dice) -> Role:
+        """Higher still than acted. Otherwise the only screams would be those among the noises."""
+        female, acted = dice.chance(0.65), self._material.acted
+        role = self._real(dice, dice.pick(self._clips[female, False]))
+        if not len(acted[role.index]):
+            return role
+        speed = dice.uniform(1.2, 1.65)
+        return replace(
+            self._altered(role, acted, role.index),
+            speed=speed,
+            formants=1.08 / speed,
+            effort=dice.uniform(0.6, 0.98),
+            female=role.female if female else np.nan,  # at that pitch, nothing tells of a man
+            child=np.nan,
+            index=-1,
+        )
 
     def _child(self, dice: Dice, female: bool) -> Role:
         if dice.chance(0.15):  # real children all come from one corpus

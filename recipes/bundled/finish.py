@@ -15,6 +15,7 @@ from recipes.bundled.teacher import Lessons
 from voxgender.features.spectrogram import BINS
 from voxgender.model import Model
 from voxgender.model_folder import Config, FrontEnd, ModelFolder, Thresholds
+from voxgender.scoring import NOISE
 from voxgender.segmentation import evidence_of
 from voxgender.training.export import export_network
 from voxgender.training.frame_network import FrameNetwork
@@ -22,13 +23,16 @@ from voxgender.verdict import log_odds, sigmoid
 
 # Without a lean, women in other corpora bear most of the errors. Its size was set on dev.
 _LEAN = 0.75  # log-odds towards female
-_ANSWERED = 0.9  # of held-out adult clips, short and degraded ones included
+# Cries and laughter are commoner in the scenes than in use, and would claim many a shouted word.
+_AGAINST_NOISE = 0.3  # log-odds; set on dev too
+_ANSWERED = 0.865  # of held-out adult clips, short and degraded ones included
 
 
 def finish(
     network: FrameNetwork, material: Material, lessons: Lessons, recipe: Recipe, out: Path
 ) -> None:
     network.voice.bias.data[0] += _LEAN
+    network.sound.bias.data[NOISE] -= _AGAINST_NOISE
     graph = export_network(network, torch.ones(1, 64, BINS), ["scores", "embedding"], True)
     config = Config("frame-cnn", FrontEnd("spectrogram"), training=asdict(recipe))
     folder = ModelFolder(config, graph.SerializeToString())

@@ -20,15 +20,22 @@ from voxgender.scoring import SPEECH
 from voxgender.training.frame_network import FrameNetwork
 
 _REPORT_EVERY = 1000  # steps
+# Twice as fast where the processor has it, and far slower elsewhere.
+_BFLOAT = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 24_000
+    steps: int = 48_000
     rate: float = 0.01
     decay: float = 0.03
     seed: int = 0
     mix: Mix = field(default_factory=Mix)
+
+
+def stages(steps: int) -> list[Recipe]:
+    """The main run; then a short one, from a fifth of the rate, with screams and more words."""
+    return [Recipe(steps), Recipe(steps * 55 // 48, mix=Mix(words=0.18, screamed=0.06))]
 
 
 def held_out_batches(material: Material, lessons: Lessons) -> dict[str, list[Batch]]:
@@ -67,7 +74,8 @@ def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> Fra
     imitation = Imitation(network.voice.in_features, lessons)
     both = nn.ModuleList([network, imitation])
     averaged: FrameNetwork = copy.deepcopy(network)
-    muon = Muon([p for p in both.parameters() if p.ndim == 4 and p.shape[1] > 1])
+    convolutions = [p for p in both.parameters() if p.ndim == 4 and p.shape[1] > 1]
+    muon = Muon(convolutions, torch.bfloat16 if _BFLOAT else torch.float32)
     rest = [p for p in both.parameters() if all(p is not weight for weight in muon.weights)]
     adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     parts: list[nn.Module | torch.optim.Optimizer] = [both, averaged, adam]
@@ -83,7 +91,8 @@ def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> Fra
     source = Steps(Scenes(material, lessons, recipe.seed, recipe.mix), recipe.seed)
     batches = DataLoader(source, None, sampler=steps, num_workers=1, prefetch_factor=8)
     for step, batch in zip(steps, batches, strict=True):
-        hidden = network.embed(batch.mel)
+        with torch.autocast("cpu", enabled=_BFLOAT):
+            hidden = network.embed(batch.mel).float()
         loss = scores_loss(network, hidden, batch) + imitation(hidden, batch)
         both.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]

@@ -8,6 +8,7 @@ import numpy as np
 @dataclass(frozen=True)
 class Mix:
     words: float = 0.12
+    screamed: float = 0.0
     child: float = 0.07
     invented: float = 0.35
     creaky: float = 0.15
@@ -19,7 +20,9 @@ class Mix:
     coded: float = 0.25
     room: float = 0.3
     noise: float = 0.4
-    music: float = 0.2
+    music: float = 0.33
+    paced: float = 0.4
+    studio: float = 0.15
 
 
 class Dice(np.random.Generator):

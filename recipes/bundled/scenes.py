@@ -4,20 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recipes.bundled import effects
+from recipes.bundled import effects, synth
 from recipes.bundled.cast import Cast, Role
 from recipes.bundled.effects import gain, unit
 from recipes.bundled.marks import STEP
 from recipes.bundled.material import Material
 from recipes.bundled.mix import Dice, Mix
+from recipes.bundled.rap import on_the_beat
 from recipes.bundled.sounds import Sounds
 from recipes.bundled.teacher import Lessons
 from voxgender.audio import Samples
-from voxgender.features.spectrogram import MARGIN, power_spectrogram
-from voxgender.scoring import FRAME, MUSIC, NOISE, SPEECH
+from voxgender.features.spectrogram import HOP, MARGIN, WINDOW, power_spectrogram
+from voxgender.scoring import FRAME, MUSIC, NOISE, SPEECH, STRIDE
 
-_WITH_SPEECH = 0.77  # of the scenes
-_MUSICAL = 0.72  # of the others
+_WITH_SPEECH = 0.76  # of the scenes
+_MUSICAL = 0.68  # of the others
+_SHORTEST_SYLLABLE = 2100  # samples
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Scene:
     voice: np.ndarray  # per frame: the target probabilities of female and child, and the pitch
     moments: np.ndarray  # per frame: the clip (or -1) and the mark that it comes from
     role: Role | None = None  # the speaker, if there is just one
+    hop: int = HOP  # samples between its spectra: fewer slow it down, and leave its pitch alone
 
 
 class Scenes:
@@ -38,22 +41,31 @@ class Scenes:
         self._sounds = Sounds(material, mix, held_out)
 
     def draw(self, frames: int, speech_only: bool = False) -> Scene:
+        dice = self.dice
+        hop = round(HOP * np.exp(dice.uniform(-0.45, 0.3))) if dice.chance(self._mix.paced) else HOP
+        scene = self._mixed(-(-frames * hop // HOP), speech_only)
+        heard = ((np.arange(frames) + 0.5) * hop / HOP).astype(int)
+        labels = scene.sound[heard], scene.voice[heard], scene.moments[heard]
+        return Scene(scene.samples, *labels, scene.role, hop)
+
+    def _mixed(self, frames: int, speech_only: bool) -> Scene:
         dice, mix, sounds, length = self.dice, self._mix, self._sounds, frames * FRAME
         kind = 0.0 if speech_only else dice.random()
-        if kind < 0.57 or (kind < _WITH_SPEECH and frames < 30):
+        if kind < 0.5 or (kind < _WITH_SPEECH and frames < 30):
             scene = self._speech(frames)
         else:
             scene = self._turns(frames) if kind < _WITH_SPEECH else self._other(frames)
         if dice.chance(mix.room):
             scene.samples = effects.reverberate(scene.samples, sounds.room(dice))
+        noise = music = 0.0
         if kind < _WITH_SPEECH and dice.chance(mix.music):
-            sung = dice.chance(0.08)
-            bed = sounds.recorded(dice, "singing", length) if sung else sounds.music(dice, length)
-            scene.samples += bed * gain(-dice.uniform(3, 22))
-            scene.sound[scene.sound == NOISE] = MUSIC
+            music = gain(-dice.uniform(0, 20))
+            scene.samples += self._bed(length) * music
         if dice.chance(mix.noise):
-            below = dice.uniform(0 if kind < _WITH_SPEECH else 10, 28)
-            scene.samples += sounds.noise(dice, length) * gain(-below)
+            noise = gain(-dice.uniform(0 if kind < _WITH_SPEECH else 10, 28))
+            scene.samples += sounds.noise(dice, length) * noise
+        if music > noise:  # a pause takes the name of the louder one
+            scene.sound[scene.sound == NOISE] = MUSIC
         if dice.chance(0.08):
             drive = float(dice.uniform(0.3, 2))
             scene.samples = np.tanh(scene.samples * drive) if drive < 1 else scene.samples
@@ -61,7 +73,8 @@ class Scenes:
         return scene
 
     def spectra(self, scene: Scene) -> Samples:
-        dice, power = self.dice, power_spectrogram(np.pad(scene.samples, MARGIN))
+        dice, padded = self.dice, np.pad(scene.samples, (MARGIN, WINDOW))
+        power = power_spectrogram(padded, scene.hop)[: len(scene.sound) * STRIDE]
         formants = scene.role.formants if scene.role else 1.0
         if formants != 1 or dice.chance(self._mix.accent):
             power *= effects.accent(dice, power, formants)
@@ -81,6 +94,8 @@ class Scenes:
         spoken = role.marks[moments]
         if role.effort or dice.chance(0.15):
             samples = effects.strained(samples, role.effort or dice.uniform(-0.9, 0.7))
+        if dice.chance(self._mix.studio):
+            samples = effects.compress(samples, dice.uniform(0.2, 0.7))
         if dice.chance(0.06):  # a noise gate, or a synthesiser's pauses
             samples *= np.repeat(spoken, FRAME)
         return Scene(
@@ -134,31 +149,40 @@ class Scenes:
     def _other(self, frames: int, noise_only: bool = False) -> Scene:
         dice, length = self.dice, frames * FRAME
         kind = dice.uniform(_MUSICAL * noise_only, 1)
-        if kind < 0.22:
-            samples = self._sounds.music(dice, length)
+        if kind < 0.2:
+            samples = self._sounds.music(dice, length, 0.15)
             if dice.chance(0.25):
                 samples = effects.overdrive(dice, samples)
         elif kind < _MUSICAL:
             samples = self._song(frames)
         elif kind < _MUSICAL + 0.03:
-            samples = effects.tones(dice, length, tune=False)
+            samples = synth.tones(dice, length, tune=False)
         else:
             samples = self._sounds.noise(dice, length) * np.float32(kind < 0.99)
         sound = np.full(frames, MUSIC if kind < _MUSICAL else NOISE)
         return Scene(samples, sound, np.zeros((frames, 3), np.float32), np.full((frames, 2), -1))
 
+    def _bed(self, length: int) -> Samples:
+        if self.dice.chance(0.15):
+            return self._sounds.recorded(self.dice, "singing", length)
+        return self._sounds.music(self.dice, length, 0.3)
+
     def _song(self, frames: int) -> Samples:
-        """Real singing, resynthesised singing, or rap: speech deep in a mix with a beat."""
+        """Real singing, resynthesised singing, or rap."""
         dice, sounds, length, kind = self.dice, self._sounds, frames * FRAME, self.dice.random()
-        rap = kind > 0.65
-        if rap:
-            voice = effects.compress(self._speech(frames).samples, dice.uniform(0.3, 0.9))
-        else:
-            voice = sounds.recorded(dice, "singing" if kind < 0.3 else "sung", length)
-        if dice.chance(0.4):  # a studio's doubling or echo
-            voice += np.roll(voice, dice.integers(200, 6000)) * gain(-dice.uniform(2, 14))
-        if rap:
-            return unit(unit(voice) + sounds.music(dice, length, 0.8) * gain(dice.uniform(-2.5, 7)))
-        if dice.chance(0.45 if kind < 0.3 else 0.8):
+        if kind > 0.62:
+            return self._rap(frames)
+        real = kind < 0.3
+        voice = effects.double(dice, sounds.recorded(dice, "singing" if real else "sung", length))
+        if dice.chance(0.45 if real else 0.8):
             voice += sounds.music(dice, length, 0.4) * gain(dice.uniform(-12, 5))
         return unit(voice)
+
+    def _rap(self, frames: int) -> Samples:
+        """Syllables on the beat; or plain speech, if it lies deeper in the mix than a presenter."""
+        dice, voice, step = self.dice, self._speech(frames).samples, synth.sixteenth(self.dice)
+        if rhythmic := dice.chance(0.5):
+            voice = on_the_beat(dice, voice, step * (1 + (step < _SHORTEST_SYLLABLE)))
+        voice = effects.double(dice, effects.compress(voice, dice.uniform(0.3, 0.9)))
+        backing = self._sounds.music(dice, len(voice), 0.8, step)
+        return unit(unit(voice) + backing * gain(dice.uniform(-3 if rhythmic else 2, 7)))

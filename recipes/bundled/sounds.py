@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recipes.bundled import effects
+from recipes.bundled import effects, synth
 from recipes.bundled.bank import is_held_out
 from recipes.bundled.effects import gain, unit
 from recipes.bundled.material import Material
@@ -13,6 +13,7 @@ from voxgender.audio import RATE, Samples
 class Sounds:
     def __init__(self, material: Material, mix: Mix, held_out: bool) -> None:
         self._material, self._mix = material, mix
+        self._talkers = np.cumsum(material.held_out == held_out)
         self._rows = {
             kind: np.cumsum(
                 [
@@ -27,21 +28,33 @@ class Sounds:
     def room(self, dice: Dice) -> Samples:
         return effects.room(dice, self._material.sounds[dice.pick(self._rows["rir"])])
 
-    def music(self, dice: Dice, length: int, drums: float = 0.15) -> Samples:
+    def music(self, dice: Dice, length: int, drums: float, step: int = 0) -> Samples:
+        """With a chance of `drums`, whose sixteenth note is `step` if that is given."""
         if dice.chance(0.15):
-            samples = effects.tones(dice, length, tune=True)
+            samples = synth.tones(dice, length, tune=True)
         else:
             samples = self.recorded(dice, "music", length)
         if dice.chance(0.2):
             samples += self.recorded(dice, "music", length) * gain(-dice.uniform(0, 10))
         if dice.chance(drums):
-            samples += effects.beat(dice, length) * gain(dice.uniform(-5, 8))
+            beat = synth.beat(dice, length, step or synth.sixteenth(dice))
+            samples += beat * gain(dice.uniform(-5, 8))
         return unit(samples)
 
     def noise(self, dice: Dice, length: int) -> Samples:
         if dice.chance(0.2):
-            return effects.hiss(dice, length)
+            return synth.hiss(dice, length)
+        if dice.chance(0.08):
+            return self._crowd(dice, length)
         return self.recorded(dice, "noise", length)
+
+    def _crowd(self, dice: Dice, length: int) -> Samples:
+        """So many voices at once that none can be followed."""
+        samples = np.zeros(length, np.float32)
+        for _ in range(dice.integers(8, 20)):
+            clip = self._material.speech[dice.pick(self._talkers)]
+            samples += unit(np.resize(np.roll(clip, dice.integers(len(clip))), length))
+        return unit(effects.strained(samples, -dice.random()))
 
     def recorded(self, dice: Dice, kind: str, length: int) -> Samples:
         """Music, noise or singing; or for "sung", speech resynthesised as song."""

@@ -17,9 +17,9 @@ _HANN = np.hanning(WINDOW + 1)[:-1]
 _TAPER = (_HANN * np.sqrt(2 / np.sum(_HANN**2))).astype(np.float32)
 
 
-def power_spectrogram(samples: Samples) -> Samples:
+def power_spectrogram(samples: Samples, hop: int = HOP) -> Samples:
     """Return (..., frames, BINS) for samples that include MARGIN more on each side."""
-    frames = np.lib.stride_tricks.sliding_window_view(samples, WINDOW, axis=-1)[..., ::HOP, :]
+    frames = np.lib.stride_tricks.sliding_window_view(samples, WINDOW, axis=-1)[..., ::hop, :]
     # With a norm NumPy stays in single precision, which is twice as fast.
     parts = np.fft.rfft(frames * _TAPER, norm="ortho").view(np.float32)
     parts *= parts
