@@ -7,7 +7,7 @@ import numpy as np
 
 from recipes.bundled.bank import Row, decode, manifest
 from recipes.bundled.codecs import TELEPHONE, through_codec
-from recipes.bundled.effects import gain, reverberate, unit
+from recipes.bundled.effects import gain, looped, reverberate, unit
 from voxgender.audio import RATE
 
 MAIN_SETS = ("accents", "emotion", "interviews", "learners", "multilingual")
@@ -67,8 +67,7 @@ def over(
     clip: np.ndarray, sounds: list[Row], kind: str, decibels: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The clip over a sound of that kind, which is `decibels` softer."""
-    sound = _pick(sounds, kind, rng)
-    bed = unit(np.resize(np.roll(sound, rng.integers(len(sound))), len(clip)))
+    bed = looped(rng, _pick(sounds, kind, rng), len(clip))
     return np.asarray(clip + bed * gain(-decibels))
 
 

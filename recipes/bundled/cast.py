@@ -61,7 +61,7 @@ class Cast:
 
     def draw(self, dice: Dice) -> Role:
         mix = self._mix
-        if mix.screamed and dice.chance(mix.screamed):
+        if mix.screamed and dice.chance(mix.screamed):  # a needless throw would shift the rest
             return self._screamed(dice)
         female = dice.chance(0.5)
         if dice.chance(mix.words):

@@ -26,6 +26,16 @@ def unit(samples: np.ndarray) -> Samples:
     return samples / np.float32(np.sqrt(samples @ samples / len(samples)) + 1e-9)
 
 
+def looped(rng: Generator, samples: np.ndarray, length: int) -> Samples:
+    """Repeated from a random point, and scaled as by `unit`."""
+    return unit(np.resize(np.roll(samples, rng.integers(len(samples))), length))
+
+
+def envelope(samples: Samples, block: int) -> np.ndarray:
+    """The power in each block of samples, smoothed over its neighbours."""
+    return np.convolve(np.square(samples.reshape(-1, block)).mean(axis=1), np.hanning(7), "same")
+
+
 def faster(samples: np.ndarray, speed: float) -> Samples:
     """Play faster: pitch and formants rise together, as in a smaller speaker."""
     result: Samples = soxr.resample(samples.astype(np.float32), RATE * speed, RATE, "QQ")
@@ -96,8 +106,7 @@ def puffs(rng: Generator, spectra: int) -> Samples:
 
 def compress(samples: Samples, amount: float) -> Samples:
     """Even out the level, as on a studio vocal: 0 leaves it, 1 flattens it."""
-    blocks = samples.reshape(-1, 320)
-    level = np.convolve((blocks**2).mean(axis=1), np.hanning(7), "same")
+    level = envelope(samples, 320)
     gains = (level + 0.01 * level.mean() + 1e-9) ** (-amount / 2)
     return unit(samples * np.interp(np.arange(len(samples)) / 320 - 0.5, range(len(gains)), gains))
 

@@ -20,7 +20,7 @@ from voxgender.scoring import SPEECH
 from voxgender.training.frame_network import FrameNetwork
 
 _REPORT_EVERY = 1000  # steps
-# Twice as fast where the processor has it, and far slower elsewhere.
+# The network runs about twice as fast in bfloat16, where the processor has it.
 _BFLOAT = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from recipes.bundled.effects import gain, unit
+from recipes.bundled.effects import envelope, gain, unit
 from voxgender.audio import Samples
 
 _BLOCK = 160  # samples per measure of level
@@ -30,8 +30,7 @@ def on_the_beat(rng: Generator, speech: Samples, step: int) -> Samples:
 
 def _syllables(speech: Samples) -> list[Samples]:
     """The loud stretches between dips in level."""
-    power = np.square(speech.reshape(-1, _BLOCK)).mean(axis=1)
-    level = np.convolve(power, np.hanning(7), "same") ** 0.3
+    level = envelope(speech, _BLOCK) ** 0.3
     dips = signal.find_peaks(-level, distance=9, prominence=0.06 * level.max())[0]
     syllables = []
     for first, last in pairwise([0, *dips, len(level)]):

@@ -53,7 +53,7 @@ class Sounds:
         samples = np.zeros(length, np.float32)
         for _ in range(dice.integers(8, 20)):
             clip = self._material.speech[dice.pick(self._talkers)]
-            samples += unit(np.resize(np.roll(clip, dice.integers(len(clip))), length))
+            samples += effects.looped(dice, clip, length)
         return unit(effects.strained(samples, -dice.random()))
 
     def recorded(self, dice: Dice, kind: str, length: int) -> Samples:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from recipes.bundled.effects import strained, unit
+from recipes.bundled.effects import looped, strained, unit
 from voxgender.audio import RATE, Samples
 
 
@@ -72,4 +72,4 @@ def beat(rng: Generator, length: int, step: int) -> Samples:
         for drum, struck in hits:
             if struck:
                 bar[index * step :][: len(time)] += drum
-    return unit(np.resize(np.roll(bar[: 16 * step], rng.integers(16 * step)), length))
+    return looped(rng, bar[: 16 * step], length)
