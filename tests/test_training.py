@@ -13,7 +13,7 @@ from voxgender.batch.runner import Runner
 from voxgender.corpus import read_corpus
 from voxgender.dataset import load_dataset
 from voxgender.features.spectrogram import BINS
-from voxgender.scoring import CONTEXT, SILENCE, SPEECH, STRIDE
+from voxgender.scoring import CHILD, CONTEXT, FEMALE, SILENCE, SPEECH, STRIDE
 from voxgender.training import experiment
 from voxgender.training.frame_network import FrameNetwork
 from voxgender.training.networks import build
@@ -52,6 +52,17 @@ def test_the_frame_network_takes_a_murmur_for_silence_and_not_for_music():
     network.sound.bias.data[SPEECH] = 8
     assert (network(power)[0][..., : SILENCE + 1].argmax(2) == SPEECH).all()
     assert (network(power * 1e-10)[0][..., : SILENCE + 1].argmax(2) == SILENCE).all()
+
+
+@pytest.mark.parametrize(("child", "moved"), [(-10, 0), (15, 2)])
+def test_the_layer_for_children_moves_only_a_childs_gender(child, moved):
+    torch.manual_seed(0)
+    network, power = FrameNetwork(16).eval(), torch.rand(1, 20 * STRIDE, BINS)
+    network.voice.bias.data[CHILD - FEMALE] = child
+    expected = network(power)[0].detach()
+    expected[..., FEMALE] += moved
+    network.for_children[-1] = 2
+    torch.testing.assert_close(network(power)[0], expected, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

@@ -8,7 +8,7 @@ from scipy import ndimage
 from recipes.bundled.bank import Bank
 from recipes.bundled.material import MOVES, VARIANTS, Material
 from recipes.bundled.mix import Dice, Mix
-from recipes.bundled.teacher import Lessons, doubted
+from recipes.bundled.teacher import Invented, Lessons, doubted
 from recipes.bundled.voices import RAISED
 from voxgender.verdict import sigmoid
 
@@ -51,7 +51,7 @@ class Cast:
             for side in (False, True)
             for young in (False, True)
         }
-        self._invented = [np.cumsum((lessons.invented.odds > 0) == side) for side in (0, 1)]
+        self._invented = [np.cumsum((lessons.adults.odds > 0) == side) for side in (0, 1)]
         speakers, odds = material.words.speakers, lessons.words.odds
         strings = np.bincount(speakers)[speakers]
         self._words = np.cumsum(strings**-0.5 * (material.words.held_out == held_out))
@@ -61,15 +61,16 @@ class Cast:
 
     def draw(self, dice: Dice) -> Role:
         mix = self._mix
-        if mix.screamed and dice.chance(mix.screamed):  # a needless throw would shift the rest
-            return self._screamed(dice)
+        for share, role_of in (mix.screamed, self._screamed), (mix.young, self._young):
+            if share and dice.chance(share):  # a needless throw would shift the rest
+                return role_of(dice)
         female = dice.chance(0.5)
         if dice.chance(mix.words):
             return self._word(dice)
         if dice.chance(mix.child):
             return self._child(dice, female)
         if dice.chance(mix.invented):
-            return self._invention(dice.pick(self._invented[female]))
+            return self._invention(self._lessons.adults, dice.pick(self._invented[female]))
         role = self._real(dice, dice.pick(self._clips[female, False]))
         if dice.chance(mix.creaky) and len(self._material.creaky[role.index]):
             return self._altered(role, self._material.creaky, role.index)
@@ -134,9 +135,13 @@ class Cast:
         role = self._real(dice, dice.pick(self._clips[female, True]))
         return replace(role, female=0.2 + 0.75 * female, child=1)
 
-    def _invention(self, number: int) -> Role:
-        material, opinions = self._material, self._lessons.invented
-        source, variant, speed = self._lessons.inventions[number]
+    def _young(self, dice: Dice) -> Role:
+        children = self._lessons.children
+        return replace(self._invention(children, int(dice.integers(len(children.odds)))), child=1)
+
+    def _invention(self, opinions: Invented, number: int) -> Role:
+        material = self._material
+        source, variant, speed = opinions.sources[number]
         index = int(source)
         bank, place = material.variant(index, int(variant))
         return Role(

@@ -9,6 +9,7 @@ import numpy as np
 class Mix:
     words: float = 0.12
     screamed: float = 0.0
+    young: float = 0.0  # children whom the teacher labelled
     child: float = 0.07
     invented: float = 0.35
     creaky: float = 0.15

@@ -5,7 +5,7 @@ wrong labels; it labels voices that have none; and it describes each voice and e
 the small model learns to reproduce.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import getitem
 from pathlib import Path
@@ -24,9 +24,11 @@ from recipes.bundled.marks import STEP
 from recipes.bundled.material import VARIANTS, Material
 
 DESCRIPTION = 48  # numbers per voice
-_INVENTED = 24_000
+_ADULTS, _CHILDREN = 24_000, 6_000  # invented voices
 _WRONG_LABEL = -2.5  # log-odds
 _STEPS = 100  # marks of speech heard per clip: 3.2 s
+
+_Head = Callable[[np.ndarray], np.ndarray]  # what the encoders heard, to log-odds
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,16 @@ class Opinions:
 
 
 @dataclass(frozen=True)
+class Invented(Opinions):
+    sources: np.ndarray  # per voice: the clip, its variant (or -1), and the speed
+
+
+@dataclass(frozen=True)
 class Lessons:
     clips: Opinions
     words: Opinions
-    invented: Opinions
-    inventions: np.ndarray  # see `_invent`
+    adults: Invented
+    children: Invented
     sounds: np.ndarray  # per clip and mark
 
 
@@ -62,22 +69,43 @@ def judge(material: Material, work: Path) -> Lessons:
     describe = make_pipeline(StandardScaler(), PCA(DESCRIPTION, whiten=True, random_state=0))
     describe.fit(heard[:, SPEAKER])
 
-    def opinions(clips: Iterator[np.ndarray], name: str) -> Opinions:
+    def invented(sources: np.ndarray, name: str, odds_of: _Head) -> Invented:
+        clips = (
+            _speech_of(getitem(*material.variant(int(clip), int(variant))), marks[int(clip)], speed)
+            for clip, variant, speed in sources
+        )
         new = embed(clips, work / f"heard-{name}.npy")
-        return Opinions(head.decision_function(new), describe.transform(new[:, SPEAKER]))
+        return Invented(odds_of(new), describe.transform(new[:, SPEAKER]), sources)
 
-    inventions = _invent(material, known, work / "inventions.npy")
-    invented = (
-        _speech_of(getitem(*material.variant(int(index), int(variant))), marks[int(index)], speed)
-        for index, variant, speed in inventions
-    )
+    said = embed(_spoken(words.bank, words.marks), work / "heard-words.npy")
+    young = ~material.held_out & material.child & marks.any(1)
+    for_children = _head_for_children(heard, female, known, young)
     return Lessons(
         Opinions(odds, describe.transform(heard[:, SPEAKER])),
-        opinions(_spoken(words.bank, words.marks), "words"),
-        opinions(invented, "invented"),
-        inventions,
+        Opinions(head.decision_function(said), describe.transform(said[:, SPEAKER])),
+        invented(
+            _adults(material, known, work / "inventions.npy"), "invented", head.decision_function
+        ),
+        invented(_children(material, known, young), "children", for_children),
         transcribe(material.speech, marks, work / "sounds-heard.npy"),
     )
+
+
+def _head_for_children(
+    heard: np.ndarray, female: np.ndarray, adult: np.ndarray, young: np.ndarray
+) -> _Head:
+    """Children are too few to learn from alone, so they share the adults' head, with an offset."""
+    scale, used = StandardScaler().fit(heard[young]), adult | young
+    weights = np.ones(len(heard))
+    for group in (adult, young):
+        weights[group & female] = (group & ~female).sum() / (group & female).sum()
+
+    def inputs(rows: np.ndarray, child: np.ndarray) -> np.ndarray:
+        return np.column_stack([scale.transform(rows), 30.0 * child])  # large, so barely penalised
+
+    head = LogisticRegression(C=0.001, max_iter=300)
+    head.fit(inputs(heard[used], young[used]), female[used], weights[used])
+    return lambda rows: head.decision_function(inputs(rows, np.ones(len(rows))))
 
 
 def _spoken(bank: Bank, marks: np.ndarray) -> Iterator[np.ndarray]:
@@ -93,7 +121,7 @@ def _speech_of(clip: np.ndarray, marks: np.ndarray, speed: float = 1.0) -> np.nd
     return unit(speech) * np.float32(0.05)
 
 
-def _invent(material: Material, known: np.ndarray, path: Path) -> np.ndarray:
+def _adults(material: Material, known: np.ndarray, path: Path) -> np.ndarray:
     """Voices that nobody has, for the teacher to label: rows of clip, variant and speed.
 
     Speed moves pitch and formants together, and a variant (or -1) moves pitch alone. The small
@@ -102,10 +130,19 @@ def _invent(material: Material, known: np.ndarray, path: Path) -> np.ndarray:
     if not path.exists():
         rng, female, voices = np.random.default_rng(4), material.female, []
         chances = known * material.weights * np.where(female, 2.5, 1)
-        for index in rng.choice(len(known), _INVENTED, p=chances / chances.sum()):
+        for index in rng.choice(len(known), _ADULTS, p=chances / chances.sum()):
             variant = rng.integers(VARIANTS) if rng.random() < 0.6 else -1
             variant = variant if len(getitem(*material.variant(index, variant))) else -1
             towards_other = rng.uniform(-0.05, 0.17) * (-1 if female[index] else 1)
             voices.append((index, variant, np.exp(towards_other)))
         np.save(path, voices)
     return np.asarray(np.load(path))
+
+
+def _children(material: Material, adult: np.ndarray, young: np.ndarray) -> np.ndarray:
+    """Likewise. Real children all come from one corpus, so some are made from women."""
+    rng, women = np.random.default_rng(7), _CHILDREN // 4
+    real = rng.choice(np.flatnonzero(young), _CHILDREN - women)
+    made = rng.choice(np.flatnonzero(adult & material.female), women)
+    speeds = np.r_[rng.uniform(0.93, 1.1, len(real)), rng.uniform(1.2, 1.3, women)]
+    return np.column_stack([np.r_[real, made], np.full(_CHILDREN, -1), speeds])

@@ -18,6 +18,7 @@ _FLOOR = 1e-14  # power of digital silence
 _VOICE_BANDS = slice(5, 56)  # 170 to 3,600 Hz
 _FAINT, _DISTINCT = -60, 26  # dB: of full scale; between the loudest and softest within a second
 _SILENCE = np.log(10 ** (-55 / 10))  # sound below -55 dB of full scale is silence, not noise
+_CLEARLY_A_CHILD = 3.0  # log-odds; many a young woman is near 0
 
 
 def mel_filters(low: float = 50.0, high: float = 7600.0) -> np.ndarray:
@@ -67,10 +68,12 @@ class FrameNetwork(nn.Module):
     """
 
     filters: Tensor
+    for_children: Tensor  # weights over `childlike`; fitted once the rest is trained
 
     def __init__(self, width: int = 160) -> None:
         super().__init__()
         self.register_buffer("filters", torch.from_numpy(mel_filters()))
+        self.register_buffer("for_children", torch.zeros(width + 1, 1), persistent=False)
         self.spectral = nn.Sequential(
             _unit(1, 16, (4, 5), (2, 1)),
             _unit(16, 32, (3, 3), (1, 2)),
@@ -95,6 +98,14 @@ class FrameNetwork(nn.Module):
         embedding: Tensor = hidden.squeeze(2).transpose(1, 2)
         return embedding
 
+    def childlike(self, hidden: Tensor, child: Tensor) -> Tensor:
+        """The embedding and a 1, faded out unless the log-odds of a `child` are high.
+
+        Girls and boys both lie beyond women, so one linear layer cannot part them as well.
+        """
+        gate = (child - _CLEARLY_A_CHILD).sigmoid()
+        return torch.cat([hidden * gate, gate], 2)
+
     def forward(self, power: Tensor) -> tuple[Tensor, Tensor]:
         """Return the scores and the embedding that they are read from."""
         mel = power @ self.filters
@@ -105,4 +116,6 @@ class FrameNetwork(nn.Module):
         loud = ((level + _FLOOR).log() - _SILENCE).clamp(-8, 8)
         other = (noise + speech * murmur) * torch.cat([loud, -loud], 2).sigmoid()
         sound = (torch.cat([speech * (1 - murmur), music, other], 2) + 1e-12).log()
-        return torch.cat([sound, self.voice(hidden)], 2), hidden
+        female, child = self.voice(hidden).split(1, 2)
+        female = female + self.childlike(hidden, child) @ self.for_children
+        return torch.cat([sound, female, child], 2), hidden
