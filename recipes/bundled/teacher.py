@@ -69,20 +69,23 @@ def judge(material: Material, work: Path) -> Lessons:
     describe = make_pipeline(StandardScaler(), PCA(DESCRIPTION, whiten=True, random_state=0))
     describe.fit(heard[:, SPEAKER])
 
+    def opinions(clips: Iterator[np.ndarray], name: str, odds_of: _Head) -> Opinions:
+        new = embed(clips, work / f"heard-{name}.npy")
+        return Opinions(odds_of(new), describe.transform(new[:, SPEAKER]))
+
     def invented(sources: np.ndarray, name: str, odds_of: _Head) -> Invented:
         clips = (
             _speech_of(getitem(*material.variant(int(clip), int(variant))), marks[int(clip)], speed)
             for clip, variant, speed in sources
         )
-        new = embed(clips, work / f"heard-{name}.npy")
-        return Invented(odds_of(new), describe.transform(new[:, SPEAKER]), sources)
+        judged = opinions(clips, name, odds_of)
+        return Invented(judged.odds, judged.descriptions, sources)
 
-    said = embed(_spoken(words.bank, words.marks), work / "heard-words.npy")
     young = ~material.held_out & material.child & marks.any(1)
     for_children = _head_for_children(heard, female, known, young)
     return Lessons(
         Opinions(odds, describe.transform(heard[:, SPEAKER])),
-        Opinions(head.decision_function(said), describe.transform(said[:, SPEAKER])),
+        opinions(_spoken(words.bank, words.marks), "words", head.decision_function),
         invented(
             _adults(material, known, work / "inventions.npy"), "invented", head.decision_function
         ),
