@@ -54,6 +54,20 @@ def test_the_frame_network_takes_a_murmur_for_silence_and_not_for_music():
     assert (network(power * 1e-10)[0][..., : SILENCE + 1].argmax(2) == SILENCE).all()
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "heard"), [(-58, -58, True), (-30, -58, False), (-20, -48, True)]
+)
+def test_a_faint_voice_is_a_murmur_only_beside_a_far_louder_one(first, second, heard):
+    torch.manual_seed(0)
+    network = FrameNetwork(16).eval()
+    network.sound.bias.data[SPEECH] = 8
+    decibels = torch.tensor([first] * 20 + [second] * 20).repeat_interleave(STRIDE)
+    flat = torch.ones(1, 1, BINS) / network.filters[:, 5:56].sum()
+    speech = network(flat * 10 ** (decibels[:, None] / 10))[0][0, :, SPEECH].exp() > 0.5
+    assert speech[:20].all()
+    assert (speech[25:] == heard).all()
+
+
 @pytest.mark.parametrize(("child", "moved"), [(-10, 0), (15, 2)])
 def test_the_layer_for_children_moves_only_a_childs_gender(child, moved):
     torch.manual_seed(0)
@@ -61,7 +75,7 @@ def test_the_layer_for_children_moves_only_a_childs_gender(child, moved):
     network.voice.bias.data[CHILD - FEMALE] = child
     expected = network(power)[0].detach()
     expected[..., FEMALE] += moved
-    network.for_children[-1] = 2
+    network.young.bias.data += 2
     torch.testing.assert_close(network(power)[0], expected, atol=1e-3, rtol=0)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from recipes.bundled.finish import finish
-from recipes.bundled.fit import Recipe, fit, stages
+from recipes.bundled.fit import Recipe, fit
 from recipes.bundled.material import Material
 from recipes.bundled.teacher import judge
 from voxgender.model_folder import BUNDLED
@@ -16,13 +16,13 @@ parser = argparse.ArgumentParser("python -m recipes.bundled", description=__doc_
 parser.add_argument("corpora", type=Path, help="holds train/ and nonspeech/")
 parser.add_argument("--work", type=Path, default=Path("build/recipe"), help="needs 10 GB")
 parser.add_argument("--out", type=Path, default=BUNDLED)
-parser.add_argument("--steps", type=int, default=Recipe.steps, help="of the main run")
+parser.add_argument("--steps", type=int, default=Recipe.steps)
 arguments = parser.parse_args()
 
 warnings.filterwarnings("ignore", category=UserWarning)
 material = Material(arguments.corpora, arguments.work)
 lessons = judge(material, arguments.work)
 torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # one core mixes the scenes
-for recipe in stages(arguments.steps):  # each carries on from the checkpoint
-    network = fit(material, lessons, recipe, arguments.work / f"{arguments.steps}-steps.pt")
+recipe = Recipe(arguments.steps)
+network = fit(material, lessons, recipe, arguments.work / f"{arguments.steps}-steps.pt")
 finish(network, material, lessons, recipe, arguments.out)

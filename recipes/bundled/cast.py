@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from recipes.bundled.bank import Bank
+from recipes.bundled.marks import STEP
 from recipes.bundled.material import MOVES, VARIANTS, Material
 from recipes.bundled.mix import Dice, Mix
 from recipes.bundled.teacher import Invented, Lessons, doubted
@@ -40,17 +41,14 @@ class Cast:
         self._material, self._lessons, self._mix = material, lessons, mix
         female, child, odds = material.female, material.child, lessons.clips.odds
         self._marks, self._word_marks = _bridged(material.marks), _bridged(material.words.marks)
-        self._target = 0.8 * female + 0.2 * sigmoid(odds)
+        self._target = 0.7 * female + 0.3 * sigmoid(odds)
         weights = material.weights * (
             (material.held_out == held_out)
             & (material.marks.sum(1) >= 8)
-            & (child | ~doubted(female, odds))
+            & ~child
+            & ~doubted(female, odds)
         )
-        self._clips = {
-            (side, young): np.cumsum(weights * (female == side) * (child == young))
-            for side in (False, True)
-            for young in (False, True)
-        }
+        self._clips = [np.cumsum(weights * (female == side)) for side in (False, True)]
         self._invented = [np.cumsum((lessons.adults.odds > 0) == side) for side in (0, 1)]
         speakers, odds = material.words.speakers, lessons.words.odds
         strings = np.bincount(speakers)[speakers]
@@ -61,17 +59,18 @@ class Cast:
 
     def draw(self, dice: Dice) -> Role:
         mix = self._mix
-        for share, role_of in (mix.screamed, self._screamed), (mix.young, self._young):
-            if share and dice.chance(share):  # a needless throw would shift the rest
-                return role_of(dice)
+        if dice.chance(mix.screamed):
+            return self._screamed(dice)
         female = dice.chance(0.5)
         if dice.chance(mix.words):
             return self._word(dice)
         if dice.chance(mix.child):
-            return self._child(dice, female)
+            return self._child(dice)
         if dice.chance(mix.invented):
             return self._invention(self._lessons.adults, dice.pick(self._invented[female]))
-        role = self._real(dice, dice.pick(self._clips[female, False]))
+        role = self._real(dice, dice.pick(self._clips[female]))
+        if dice.chance(mix.hesitant) and len(self._material.hesitations[role.index]):
+            return self._hesitant(dice, role)
         if dice.chance(mix.creaky) and len(self._material.creaky[role.index]):
             return self._altered(role, self._material.creaky, role.index)
         if dice.chance(mix.repitched):
@@ -98,6 +97,21 @@ class Cast:
         pitch = self._material.pitch[bank][number]
         return replace(role, clip=bank[number], pitch=pitch, description=None)
 
+    def _hesitant(self, dice: Dice, role: Role) -> Role:
+        """The corpora are read aloud, so without this every held vowel would be song."""
+        held = self._material.hesitations[role.index]
+        steps, (before, after) = len(held) // STEP, dice.integers(0, 8, 2)
+        held = np.pad(held[: steps * STEP] * dice.uniform(0.15, 0.8), (before * STEP, after * STEP))
+        spoken = np.flatnonzero(self._material.marks[role.index])
+        pauses = spoken[np.diff(spoken, append=0) != 1] + 1
+        at = dice.choice([spoken[0], *pauses])
+        return replace(
+            role,
+            clip=np.insert(role.clip, min(at * STEP, len(role.clip)), held),
+            marks=np.insert(role.marks, at, np.ones(before + steps + after, bool)),
+            index=-1,
+        )
+
     def _repitched(self, dice: Dice, role: Role, female: bool) -> Role:
         material, mix, kind = self._material, self._mix, int(dice.integers(VARIANTS))
         raised = MOVES["female" if female else "male"][kind] is RAISED
@@ -112,7 +126,7 @@ class Cast:
     def _screamed(self, dice: Dice) -> Role:
         """Higher still than acted. Otherwise the only screams would be those among the noises."""
         female, acted = dice.chance(0.65), self._material.acted
-        role = self._real(dice, dice.pick(self._clips[female, False]))
+        role = self._real(dice, dice.pick(self._clips[female]))
         if not len(acted[role.index]):
             return role
         speed = dice.uniform(1.2, 1.65)
@@ -126,16 +140,7 @@ class Cast:
             index=-1,
         )
 
-    def _child(self, dice: Dice, female: bool) -> Role:
-        if dice.chance(0.15):  # real children all come from one corpus
-            woman = self._real(dice, dice.pick(self._clips[True, False]))
-            speed = dice.uniform(1.2, 1.3)
-            return replace(woman, speed=speed, female=0.6, child=1, description=None)
-        # They lean female, or a young woman taken for a child would lose her label.
-        role = self._real(dice, dice.pick(self._clips[female, True]))
-        return replace(role, female=0.2 + 0.75 * female, child=1)
-
-    def _young(self, dice: Dice) -> Role:
+    def _child(self, dice: Dice) -> Role:
         children = self._lessons.children
         return replace(self._invention(children, int(dice.integers(len(children.odds)))), child=1)
 

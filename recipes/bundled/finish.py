@@ -6,12 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from sklearn.linear_model import Ridge
 
 from recipes.bundled.batches import CONDITIONS, Batch
 from recipes.bundled.fit import Recipe
 from recipes.bundled.material import Material
-from recipes.bundled.mix import Mix
 from recipes.bundled.scenes import Scenes
 from recipes.bundled.teacher import Lessons
 from voxgender.features.spectrogram import BINS
@@ -24,11 +22,10 @@ from voxgender.training.frame_network import FrameNetwork
 from voxgender.verdict import log_odds, sigmoid
 
 # Without a lean, women in other corpora bear most of the errors. Its size was set on dev.
-_LEAN = 0.75  # log-odds towards female
+_LEAN = 0.6  # log-odds towards female
 # Cries and laughter are commoner in the scenes than in use, and would claim many a shouted word.
 _AGAINST_NOISE = 0.3  # log-odds; set on dev too
-_ANSWERED = 0.865  # of held-out adult clips, short and degraded ones included
-_WITH_CHILDREN = Mix(young=0.4, child=0, words=0)
+_ANSWERED = 0.885  # of held-out adult clips, short and degraded ones included
 
 
 def finish(
@@ -36,29 +33,12 @@ def finish(
 ) -> None:
     network.voice.bias.data[0] += _LEAN
     network.sound.bias.data[NOISE] -= _AGAINST_NOISE
-    network.for_children = for_children(network, Scenes(material, lessons, 4, _WITH_CHILDREN))
     graph = export_network(network, torch.ones(1, 64, BINS), ["scores", "embedding"], True)
     config = Config("frame-cnn", FrontEnd("spectrogram"), training=asdict(recipe))
     folder = ModelFolder(config, graph.SerializeToString())
     thresholds = calibrate(Model(folder), material, lessons)
     replace(folder, config=replace(config, thresholds=thresholds)).write(out)
     np.save(out / "moments.npy", moments(network, Scenes(material, lessons, 3, recipe.mix)))
-
-
-@torch.no_grad()
-def for_children(network: FrameNetwork, scenes: Scenes) -> torch.Tensor:
-    """The correction that gives children the teacher's log-odds and the lean, and adults none."""
-    inputs, wanted = [], []
-    for _ in range(300):
-        batch = Batch.draw(scenes, 40, 40, speech_only=True)
-        hidden, (female, child, _) = network.embed(batch.mel), batch.voice[:, 0].T
-        voice = network.voice(hidden)
-        shortfall = female.logit(1e-3) + _LEAN - batch.mean_over_speech(voice)[:, 0]
-        childlike = batch.mean_over_speech(network.childlike(hidden, voice[..., 1:]))
-        inputs.append(childlike[batch.single])
-        wanted.append(shortfall.where(child == 1, 0)[batch.single])
-    ridge = Ridge(10, fit_intercept=False).fit(torch.cat(inputs), torch.cat(wanted))
-    return torch.tensor(ridge.coef_[:, None], dtype=torch.float32)
 
 
 def calibrate(model: Model, material: Material, lessons: Lessons) -> Thresholds:

@@ -19,6 +19,7 @@ from recipes.bundled.teacher import Lessons
 from voxgender.scoring import SPEECH
 from voxgender.training.frame_network import FrameNetwork
 
+_AVERAGED = 1500  # steps that the running mean of the weights spans
 _REPORT_EVERY = 1000  # steps
 # The network runs about twice as fast in bfloat16, where the processor has it.
 _BFLOAT = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
@@ -26,16 +27,11 @@ _BFLOAT = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 48_000
+    steps: int = 54_000
     rate: float = 0.01
     decay: float = 0.03
     seed: int = 0
     mix: Mix = field(default_factory=Mix)
-
-
-def stages(steps: int) -> list[Recipe]:
-    """The main run; then a short one, from a fifth of the rate, with screams and more words."""
-    return [Recipe(steps), Recipe(steps * 55 // 48, mix=Mix(words=0.18, screamed=0.06))]
 
 
 def held_out_batches(material: Material, lessons: Lessons) -> dict[str, list[Batch]]:
@@ -54,7 +50,7 @@ def score(network: FrameNetwork, sets: dict[str, list[Batch]]) -> str:
         margins, missed = [], []
         for batch in batches:
             hidden = network.eval().embed(batch.mel)
-            pooled = batch.mean_over_speech(network.voice(hidden))[:, 0]
+            pooled = batch.mean_over_speech(network.voices(hidden))[:, 0]
             margins.append(pooled * (batch.voice[:, 0, 0] - 0.5).sign())
             missed.append((network.sound(hidden).argmax(2) == SPEECH) != (batch.sound == SPEECH))
         margin = torch.cat(margins)
@@ -103,7 +99,7 @@ def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> Fra
         pairs = zip(averaged.state_dict().values(), network.state_dict().values(), strict=True)
         for mean, now in pairs:
             if mean.is_floating_point():
-                mean.lerp_(now, max(0.004, min(1, 20 / step)))
+                mean.lerp_(now, max(1 / _AVERAGED, min(1, 20 / step)))
         if step % _REPORT_EVERY == 0 or step == recipe.steps:
             torch.save((step, muon.momenta, [part.state_dict() for part in parts]), f"{path}.part")
             Path(f"{path}.part").replace(path)

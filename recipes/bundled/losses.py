@@ -30,7 +30,7 @@ def _error(ours: Tensor, targets: Tensor) -> Tensor:
 
 
 def scores_loss(network: FrameNetwork, hidden: Tensor, batch: Batch) -> Tensor:
-    sound, voice = network.sound(hidden), network.voice(hidden)
+    sound, voice = network.sound(hidden), network.voices(hidden)
     targets, known = batch.voice[..., :2].nan_to_num(), ~batch.voice[..., :2].isnan()
     weights = known * torch.stack([1 - 0.4 * targets[..., 1], torch.full(known.shape[:2], 0.5)], 2)
     frames = logistic_loss(voice, targets, weights, reduction="none").sum(2)
@@ -57,8 +57,10 @@ class Imitation(nn.Module):
         heard = speech & (clip >= 0) & (mark < self._sounds.shape[1])
         sounds = torch.from_numpy(self._sounds[clip[heard].numpy(), mark[heard].numpy()])
         pitch = _above(batch.voice[speech][:, 2:], _PITCHES)
+        described = self.voice(batch.mean_over_speech(hidden))
         return (
-            0.5 * _error(self.voice(batch.mean_over_speech(hidden)), batch.description)
+            0.5 * _error(described, batch.description)
+            + _error(described[:, 0], batch.description[:, 0])
             + 0.7 * _error(self.sounds(hidden[heard]), sounds)
             + 2 * _error(self.pitch(hidden[speech]), pitch)
         )

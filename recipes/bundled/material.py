@@ -48,6 +48,9 @@ class Material:
         self.repitched = Bank.build(work / "repitched", _coded(self._repitch(), share=0.2))
         self.acted = Bank.build(work / "acted", self._restyle(Voice.acted, 3, men=1))
         self.creaky = Bank.build(work / "creaky", self._restyle(Voice.creaky, 5, men=5))
+        self.hesitations = Bank.build(
+            work / "hesitations", _coded(self._restyle(Voice.hesitation, 6, men=1), share=0.5)
+        )
         self.sung = Bank.build(work / "sung", _coded(self._sing(), share=0.3))
         self.coded_speech = Bank.build(work / "coded-speech", _coded(_clips(self.speech)))
         self.coded_sounds = Bank.build(work / "coded-sounds", _coded(_clips(self.sounds)))

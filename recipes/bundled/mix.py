@@ -7,11 +7,11 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Mix:
-    words: float = 0.12
-    screamed: float = 0.0
-    young: float = 0.0  # children whom the teacher labelled
+    words: float = 0.18
+    screamed: float = 0.05
     child: float = 0.07
-    invented: float = 0.35
+    invented: float = 0.4
+    hesitant: float = 0.3
     creaky: float = 0.15
     repitched: float = 0.4
     raised_men: float = 0.15  # of the raised copies that are drawn, the share that is used

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
 
 from recipes.bundled.bank import Bank
 from recipes.bundled.effects import faster, unit
@@ -23,9 +24,10 @@ from recipes.bundled.encoders import SPEAKER, embed, transcribe
 from recipes.bundled.marks import STEP
 from recipes.bundled.material import VARIANTS, Material
 
-DESCRIPTION = 48  # numbers per voice
+DESCRIPTION = 49  # numbers per voice; the first is how female it sounds
 _ADULTS, _CHILDREN = 24_000, 6_000  # invented voices
-_WRONG_LABEL = -2.5  # log-odds
+_WRONG_LABEL = -2.0  # log-odds
+_SAME_GENDER = 0.08  # a voice played this much faster or slower keeps its label
 _STEPS = 100  # marks of speech heard per clip: 3.2 s
 
 _Head = Callable[[np.ndarray], np.ndarray]  # what the encoders heard, to log-odds
@@ -59,39 +61,46 @@ def doubted(female: np.ndarray, odds: np.ndarray) -> np.ndarray:
 def judge(material: Material, work: Path) -> Lessons:
     female, marks, words = material.female, material.marks, material.words
     heard = embed(_spoken(material.speech, marks), work / "heard-clips.npy")
-    head = make_pipeline(StandardScaler(), LogisticRegression(C=0.003, class_weight="balanced"))
+    plain = make_pipeline(StandardScaler(), LogisticRegression(C=0.001, class_weight="balanced"))
     speakers = [row["speaker"] for row in material.rows]
     odds = cross_val_predict(
-        head, heard, female, groups=speakers, cv=GroupKFold(5), method="decision_function"
+        plain, heard, female, groups=speakers, cv=GroupKFold(5), method="decision_function"
     )
-    known = ~material.held_out & ~material.child & ~doubted(female, odds) & marks.any(1)
-    head.fit(heard[known], female[known])
-    describe = make_pipeline(StandardScaler(), PCA(DESCRIPTION, whiten=True, random_state=0))
+    usable = ~material.held_out & marks.any(1)
+    known, young = usable & ~material.child & ~doubted(female, odds), usable & material.child
+    adults = _adults(material, known, work / "inventions.npy")
+    children = _children(material, known, young)
+    said = embed(_spoken(words.bank, words.marks), work / "heard-words.npy")
+    grown = embed(_invented(material, adults), work / "heard-invented.npy")
+    small = embed(_invented(material, children), work / "heard-children.npy")
+    near = np.abs(np.log(adults[:, 2])) < _SAME_GENDER
+    head = _head(heard[known], female[known], grown[near], female[adults[near, 0].astype(int)])
+    describe = make_pipeline(StandardScaler(), PCA(DESCRIPTION - 1, whiten=True, random_state=0))
     describe.fit(heard[:, SPEAKER])
 
-    def opinions(clips: Iterator[np.ndarray], name: str, odds_of: _Head) -> Opinions:
-        new = embed(clips, work / f"heard-{name}.npy")
-        return Opinions(odds_of(new), describe.transform(new[:, SPEAKER]))
+    def described(voices: np.ndarray, odds: np.ndarray) -> np.ndarray:
+        return np.column_stack([odds / 4, describe.transform(voices[:, SPEAKER])])
 
-    def invented(sources: np.ndarray, name: str, odds_of: _Head) -> Invented:
-        clips = (
-            _speech_of(getitem(*material.variant(int(clip), int(variant))), marks[int(clip)], speed)
-            for clip, variant, speed in sources
-        )
-        judged = opinions(clips, name, odds_of)
-        return Invented(judged.odds, judged.descriptions, sources)
-
-    young = ~material.held_out & material.child & marks.any(1)
     for_children = _head_for_children(heard, female, known, young)
     return Lessons(
-        Opinions(odds, describe.transform(heard[:, SPEAKER])),
-        opinions(_spoken(words.bank, words.marks), "words", head.decision_function),
-        invented(
-            _adults(material, known, work / "inventions.npy"), "invented", head.decision_function
-        ),
-        invented(_children(material, known, young), "children", for_children),
+        Opinions(odds, described(heard, odds)),
+        Opinions(head(said), described(said, head(said))),
+        Invented(head(grown), described(grown, head(grown)), adults),
+        Invented(for_children(small), described(small, head(small)), children),
         transcribe(material.speech, marks, work / "sounds-heard.npy"),
     )
+
+
+def _head(real: np.ndarray, female: np.ndarray, altered: np.ndarray, were: np.ndarray) -> _Head:
+    """It judges altered voices, so a third of what it learns from is slightly altered ones."""
+    scale = StandardScaler().fit(real)
+    weights = np.r_[
+        compute_sample_weight("balanced", female) * 2 / 3,
+        compute_sample_weight("balanced", were) * len(real) / len(altered) / 3,
+    ]
+    head = LogisticRegression(C=0.001)
+    head.fit(scale.transform(np.r_[real, altered]), np.r_[female, were], weights)
+    return lambda rows: head.decision_function(scale.transform(rows))
 
 
 def _head_for_children(
@@ -113,6 +122,12 @@ def _head_for_children(
 
 def _spoken(bank: Bank, marks: np.ndarray) -> Iterator[np.ndarray]:
     return (_speech_of(bank[index], row) for index, row in enumerate(marks))
+
+
+def _invented(material: Material, sources: np.ndarray) -> Iterator[np.ndarray]:
+    for clip, variant, speed in sources:
+        bank, place = material.variant(int(clip), int(variant))
+        yield _speech_of(bank[place], material.marks[int(clip)], speed)
 
 
 def _speech_of(clip: np.ndarray, marks: np.ndarray, speed: float = 1.0) -> np.ndarray:

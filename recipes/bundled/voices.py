@@ -1,8 +1,11 @@
 """New voices from old, by Praat's overlap-add: the pitch moves and the formants stay."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import parselmouth
 from parselmouth.praat import call
+from scipy import signal
 
 from recipes.bundled.bank import Bank
 from voxgender.audio import RATE, Samples
@@ -13,6 +16,7 @@ RAISED = {"female": (210, 400), "male": (145, 290)}
 _ACTED = {"female": (230, 400), "male": (200, 320)}
 _CASUAL = {"female": (130, 185), "male": (90, 125)}
 _MAX_SECONDS = 7
+_MOMENT = 0.16  # seconds of a voice that a hesitation is drawn from
 _SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12])  # semitones
 
 
@@ -71,6 +75,22 @@ class Voice:
         fall = rng.uniform(0.45, 0.7) * np.exp(rng.normal(0, 0.12, len(times)))
         return self._render(times, pitch * np.where(creaks, fall, 1))
 
+    def hesitation(self) -> Samples:
+        """An "er" or "mm": one voiced moment drawn out on a low, level pitch. It alters timing."""
+        rng, times = self._rng, self._times
+        steady = times[:-8][times[8:] - times[:-8] < _MOMENT + 0.01]
+        if not len(steady):
+            return np.empty(0, np.float32)
+        start, stretch = rng.choice(steady), np.exp(rng.uniform(0.8, 2.3))
+        end = start + _MOMENT
+        self._pace([(start, 1), (start + 1e-3, stretch), (end, stretch), (end + 1e-3, 1)])
+        along = np.linspace(0, 1, int(stretch * 8))
+        drift = np.cumsum(rng.normal(0, rng.uniform(0.002, 0.012), len(along)))
+        pitch = np.median(self._pitch) * np.exp(rng.uniform(-0.2, 0.05) + drift)
+        held = self._render(start + along * _MOMENT, pitch * np.exp(-rng.uniform(0, 0.15) * along))
+        held = held[int(start * RATE) :][: int(stretch * _MOMENT * RATE)]
+        return np.asarray(held * signal.windows.tukey(len(held), 0.2), np.float32)
+
     def sung(self) -> Samples:
         """Hold the vowels on the notes of a scale, with vibrato. Call last: it alters timing."""
         rng = self._rng
@@ -88,12 +108,17 @@ class Voice:
         tonic = rng.uniform(*((190, 380) if self._gender == "female" else (115, 260)))
         spoken = 12 * np.log2(np.interp(times, self._times, self._pitch) / np.median(self._pitch))
         drift += rng.uniform(0, 0.35) * spoken.clip(-5, 5)  # keeps some of a real voice's scoops
-        pace = call("Create DurationTier", "pace", 0, self._seconds)
-        for time in np.arange(0.01, self._seconds, 0.04):
-            voiced = np.abs(self._times - time).min() < 0.015
-            call(pace, "Add point", time, min(stretch, 3.0) if voiced else 0.9)
-        call([self._analysis, pace], "Replace duration tier")
+        self._pace(
+            (time, min(stretch, 3.0) if np.abs(self._times - time).min() < 0.015 else 0.9)
+            for time in np.arange(0.01, self._seconds, 0.04)
+        )
         return self._render(times, tonic * 2 ** ((notes + vibrato + drift) / 12))
+
+    def _pace(self, stretches: Iterable[tuple[float, float]]) -> None:
+        tier = call("Create DurationTier", "pace", 0, self._seconds)
+        for time, stretch in stretches:
+            call(tier, "Add point", time, stretch)
+        call([self._analysis, tier], "Replace duration tier")
 
     def _render(self, times: np.ndarray, pitch: np.ndarray) -> Samples:
         tier = call("Create PitchTier", "pitch", 0, self._seconds)

@@ -8,17 +8,18 @@ from torch import Tensor, nn
 
 from voxgender.audio import RATE
 from voxgender.features.spectrogram import BINS
-from voxgender.scoring import STRIDE
+from voxgender.scoring import CONTEXT, STRIDE
 
 BANDS = 80
-_LOUDEST_SPAN = 31  # spectra
+_LOUDEST_REACH = 15  # spectra
 _RANGE = 15.0  # nepers of power kept under the loudest nearby band: 65 dB
 _RUMBLE = 3.0  # nepers kept over it, in the bands below the voice, which do not set the level
 _FLOOR = 1e-14  # power of digital silence
 _VOICE_BANDS = slice(5, 56)  # 170 to 3,600 Hz
 _FAINT, _DISTINCT = -60, 26  # dB: of full scale; between the loudest and softest within a second
+_SOFT, _FAR_BELOW = -55, 15  # dB: of full scale; under the loudest within the context
 _SILENCE = np.log(10 ** (-55 / 10))  # sound below -55 dB of full scale is silence, not noise
-_CLEARLY_A_CHILD = 3.0  # log-odds; many a young woman is near 0
+_CLEARLY_A_CHILD = 1.5  # log-odds; many a young woman is near 0
 
 
 def mel_filters(low: float = 50.0, high: float = 7600.0) -> np.ndarray:
@@ -47,17 +48,23 @@ def _block(width: int, dilation: int) -> nn.Sequential:
     return _unit(width, width, (1, 3), dilation=dilation) + _unit(width, width, (1, 1))[:-1]
 
 
+def _most(values: Tensor, reach: int) -> Tensor:
+    """The maximum within `reach` steps each side, along the last axis."""
+    return nn.functional.max_pool1d(values, 2 * reach + 1, 1, reach)
+
+
 def _murmur(mel: Tensor) -> Tensor:
-    """Log-odds that sound is a murmur: both very faint and close to its background.
+    """Log-odds that sound is a murmur: faint, and close to its background or far below a neighbour.
 
     The network ignores gain, so it would count a voice from the next room as a speaker. A clear
-    recording that is merely quiet stands well above its background, and is left alone.
+    recording that is merely quiet is neither, and is left alone.
     """
     power = nn.functional.avg_pool1d(mel[..., _VOICE_BANDS].sum(2)[:, None], STRIDE)
     level = (power + _FLOOR).log() * (10 / math.log(10))
-    peak, trough = (sign * nn.functional.max_pool1d(sign * level, 13, 1, 6) for sign in (1, -1))
-    shortfall = torch.minimum(_FAINT - peak, _DISTINCT - (peak - trough))
-    return (0.8 * shortfall).clamp(-12, 8).transpose(1, 2)
+    peak, trough, syllable = _most(level, 6), -_most(-level, 6), _most(level, 4)
+    blurred = torch.minimum(_FAINT - peak, _DISTINCT - (peak - trough))
+    dwarfed = torch.minimum(_SOFT - syllable, _most(level, CONTEXT) - syllable - _FAR_BELOW)
+    return (0.8 * torch.maximum(blurred, dwarfed)).clamp(-12, 8).transpose(1, 2)
 
 
 class FrameNetwork(nn.Module):
@@ -68,12 +75,10 @@ class FrameNetwork(nn.Module):
     """
 
     filters: Tensor
-    for_children: Tensor  # weights over `childlike`; fitted once the rest is trained
 
     def __init__(self, width: int = 160) -> None:
         super().__init__()
         self.register_buffer("filters", torch.from_numpy(mel_filters()))
-        self.register_buffer("for_children", torch.zeros(width + 1, 1), persistent=False)
         self.spectral = nn.Sequential(
             _unit(1, 16, (4, 5), (2, 1)),
             _unit(16, 32, (3, 3), (1, 2)),
@@ -84,12 +89,13 @@ class FrameNetwork(nn.Module):
         self.temporal = nn.ModuleList(_block(width, dilation) for dilation in (1, 2, 4, 8, 1))
         self.sound = nn.Linear(width, 3)
         self.voice = nn.Linear(width, 2)
+        self.young = nn.Linear(width, 1)
 
     def embed(self, mel: Tensor) -> Tensor:
         """(batch, spectra, BANDS) of power to (batch, frames, width), whatever the gain."""
         log = (mel + _FLOOR).log()
         loudest = log[..., _VOICE_BANDS.start :].amax(2, keepdim=True).transpose(1, 2)
-        loudest = nn.functional.max_pool1d(loudest, _LOUDEST_SPAN, 1, _LOUDEST_SPAN // 2)
+        loudest = _most(loudest, _LOUDEST_REACH)
         relative = (log - loudest.transpose(1, 2)).clamp(-_RANGE, _RUMBLE) / 4 + 2
         maps = self.spectral(relative[:, None]).permute(0, 2, 3, 1)
         hidden = self.project(maps.flatten(2)[:, None].permute(0, 3, 1, 2))
@@ -98,13 +104,14 @@ class FrameNetwork(nn.Module):
         embedding: Tensor = hidden.squeeze(2).transpose(1, 2)
         return embedding
 
-    def childlike(self, hidden: Tensor, child: Tensor) -> Tensor:
-        """The embedding and a 1, faded out unless the log-odds of a `child` are high.
+    def voices(self, hidden: Tensor) -> Tensor:
+        """The log-odds of female, and of a child.
 
-        Girls and boys both lie beyond women, so one linear layer cannot part them as well.
+        Girls and boys both lie beyond women, so parting them takes a layer of its own.
         """
-        gate = (child - _CLEARLY_A_CHILD).sigmoid()
-        return torch.cat([hidden * gate, gate], 2)
+        female, child = self.voice(hidden).split(1, 2)
+        clearly = (child.detach() - _CLEARLY_A_CHILD).sigmoid()
+        return torch.cat([female + clearly * self.young(hidden), child], 2)
 
     def forward(self, power: Tensor) -> tuple[Tensor, Tensor]:
         """Return the scores and the embedding that they are read from."""
@@ -116,6 +123,4 @@ class FrameNetwork(nn.Module):
         loud = ((level + _FLOOR).log() - _SILENCE).clamp(-8, 8)
         other = (noise + speech * murmur) * torch.cat([loud, -loud], 2).sigmoid()
         sound = (torch.cat([speech * (1 - murmur), music, other], 2) + 1e-12).log()
-        female, child = self.voice(hidden).split(1, 2)
-        female = female + self.childlike(hidden, child) @ self.for_children
-        return torch.cat([sound, female, child], 2), hidden
+        return torch.cat([sound, self.voices(hidden)], 2), hidden
