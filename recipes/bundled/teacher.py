@@ -82,10 +82,11 @@ def judge(material: Material, work: Path) -> Lessons:
         return np.column_stack([odds / 4, describe.transform(voices[:, SPEAKER])])
 
     for_children = _head_for_children(heard, female, known, young)
+    said_odds, grown_odds = head(said), head(grown)
     return Lessons(
         Opinions(odds, described(heard, odds)),
-        Opinions(head(said), described(said, head(said))),
-        Invented(head(grown), described(grown, head(grown)), adults),
+        Opinions(said_odds, described(said, said_odds)),
+        Invented(grown_odds, described(grown, grown_odds), adults),
         Invented(for_children(small), described(small, head(small)), children),
         transcribe(material.speech, marks, work / "sounds-heard.npy"),
     )
