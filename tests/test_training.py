@@ -13,7 +13,7 @@ from voxgender.batch.runner import Runner
 from voxgender.corpus import read_corpus
 from voxgender.dataset import load_dataset
 from voxgender.features.spectrogram import BINS
-from voxgender.scoring import CHILD, CONTEXT, FEMALE, SILENCE, SPEECH, STRIDE
+from voxgender.scoring import CHILD, CONTEXT, FEMALE, NOISE, SILENCE, STRIDE
 from voxgender.training import experiment
 from voxgender.training.frame_network import FrameNetwork
 from voxgender.training.networks import build
@@ -46,26 +46,12 @@ def test_the_frame_network_sees_no_further_than_its_context():
     assert 50 - CONTEXT <= changed.min() < changed.max() <= 50 + CONTEXT
 
 
-def test_the_frame_network_takes_a_murmur_for_silence_and_not_for_music():
+def test_the_frame_network_takes_faint_noise_for_silence():
     torch.manual_seed(0)
     network, power = FrameNetwork(16).eval(), torch.rand(1, 20 * STRIDE, BINS)
-    network.sound.bias.data[SPEECH] = 8
-    assert (network(power)[0][..., : SILENCE + 1].argmax(2) == SPEECH).all()
+    network.sound.bias.data[NOISE] = 8
+    assert (network(power)[0][..., : SILENCE + 1].argmax(2) == NOISE).all()
     assert (network(power * 1e-10)[0][..., : SILENCE + 1].argmax(2) == SILENCE).all()
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "heard"), [(-58, -58, True), (-30, -58, False), (-20, -48, True)]
-)
-def test_a_faint_voice_is_a_murmur_only_beside_a_far_louder_one(first, second, heard):
-    torch.manual_seed(0)
-    network = FrameNetwork(16).eval()
-    network.sound.bias.data[SPEECH] = 8
-    decibels = torch.tensor([first] * 20 + [second] * 20).repeat_interleave(STRIDE)
-    flat = torch.ones(1, 1, BINS) / network.filters[:, 5:56].sum()
-    speech = network(flat * 10 ** (decibels[:, None] / 10))[0][0, :, SPEECH].exp() > 0.5
-    assert speech[:20].all()
-    assert (speech[25:] == heard).all()
 
 
 @pytest.mark.parametrize(("child", "moved"), [(-10, 0), (15, 2)])

@@ -16,6 +16,8 @@ FRAME_SECONDS = FRAME / RATE  # 80 ms
 CONTEXT = 24  # frames: no score depends on audio further away than this
 # Columns of scores: four log-probabilities, then two log-odds that apply to speech.
 SPEECH, MUSIC, NOISE, SILENCE, FEMALE, CHILD = range(6)
+LEVEL = -1  # the scorer adds a last column: the power in the voice's band, in dB of full scale
+_VOICE = slice(7, 144)  # bins: 175 to 3,600 Hz
 
 FILE_STEP = 400  # frames scored at once: the context then adds an eighth to the work
 LIVE_STEP = 6
@@ -74,6 +76,9 @@ class Scorer:
         return settled
 
     def _score(self, window: Samples, first: int, last: int) -> Samples:
-        scores: Samples = self._model.run(power_spectrogram(window)[None], self._outputs)[0]
+        power = power_spectrogram(window)
+        voice = power[:, _VOICE].sum(axis=1).reshape(-1, STRIDE).mean(axis=1)
+        level = 10 * np.log10(voice + np.float32(1e-14))
+        scores: Samples = np.column_stack([self._model.run(power[None], self._outputs)[0], level])
         self.latest = scores
         return scores[first:last]

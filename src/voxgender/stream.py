@@ -12,6 +12,7 @@ from voxgender.audio.source import mend
 from voxgender.errors import AudioError
 from voxgender.features.clip import MAX_SECONDS, clip_features
 from voxgender.model import Model
+from voxgender.murmur import MurmurFilter
 from voxgender.results import GENDERS, SEGMENT_LABELS, Estimate, Prediction, Segment
 from voxgender.scoring import CONTEXT, FRAME, LIVE_STEP, SPEECH, Scorer
 from voxgender.segmentation import Segmenter, Span, evidence_of
@@ -29,7 +30,7 @@ class Analysis:
     def __init__(self, model: Model, channel: int | None = None, start: float = 0.0) -> None:
         self._thresholds, self._start = model.config.thresholds, start
         self._converter, self.scorer = Converter(channel=channel), Scorer(model)
-        self._segmenter = Segmenter()
+        self._murmurs, self._segmenter = MurmurFilter(), Segmenter()
         self._tally, self._evidence = Tally(), np.zeros(3)
         self.seconds = 0.0  # of audio taken so far
 
@@ -49,6 +50,7 @@ class Analysis:
         return self.scorer.push(samples)
 
     def _segments(self, scores: list[Samples], last: bool = False) -> list[Segment]:
+        scores = self._murmurs.push(scores, last)
         spans = [span for part in scores for span in self._segmenter.push(part)]
         if last:
             spans += self._segmenter.finish()

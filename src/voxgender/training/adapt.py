@@ -24,8 +24,9 @@ from voxgender.dataset import items_of
 from voxgender.errors import CorpusError
 from voxgender.metrics import score_clips
 from voxgender.model_folder import BUNDLED, ModelFolder, Thresholds, check_free, write_card
+from voxgender.murmur import MurmurFilter
 from voxgender.results import Record
-from voxgender.scoring import CHILD, SPEECH, Scorer
+from voxgender.scoring import CHILD, LEVEL, SPEECH, Scorer
 from voxgender.segmentation import evidence_of
 from voxgender.verdict import log_odds, sigmoid
 
@@ -46,10 +47,11 @@ class Embed(Job):
 
     def records(self, audio: Audio, item: Item) -> Iterator[Record]:
         scorer = Scorer(self.recognizer().model, ("scores", "embedding"))
-        frames = np.concatenate(scorer.push(load(audio)[0]) + scorer.finish())
+        (frames,) = MurmurFilter().push(scorer.push(load(audio)[0]) + scorer.finish(), last=True)
         frames = frames[frames[:, SPEECH] > np.log(0.5)]
         evidence = evidence_of(frames)
-        rows = np.hstack([evidence, evidence[:, :1] * frames[:, CHILD + 1 :], evidence[:, :1]])
+        embedding = frames[:, CHILD + 1 : LEVEL]
+        rows = np.hstack([evidence, evidence[:, :1] * embedding, evidence[:, :1]])
         pieces = np.array_split(rows, max(1, round(len(rows) / _PIECE)))
         yield {"pieces": np.array([piece.sum(axis=0) for piece in pieces])} if len(rows) else {}
 

@@ -1,23 +1,19 @@
 """The bundled network: power spectra in, scores for every 80 ms out."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from voxgender.audio import RATE
 from voxgender.features.spectrogram import BINS
-from voxgender.scoring import CONTEXT, STRIDE
+from voxgender.scoring import STRIDE
 
 BANDS = 80
 _LOUDEST_REACH = 15  # spectra
 _RANGE = 15.0  # nepers of power kept under the loudest nearby band: 65 dB
 _RUMBLE = 3.0  # nepers kept over it, in the bands below the voice, which do not set the level
 _FLOOR = 1e-14  # power of digital silence
-_VOICE_BANDS = slice(5, 56)  # 170 to 3,600 Hz
-_FAINT, _DISTINCT = -60, 26  # dB: of full scale; between the loudest and softest within a second
-_SOFT, _FAR_BELOW = -55, 15  # dB: of full scale; under the loudest within the context
+_VOICE_BANDS = slice(5, None)  # from 170 Hz
 _SILENCE = np.log(10 ** (-55 / 10))  # sound below -55 dB of full scale is silence, not noise
 _CLEARLY_A_CHILD = 1.5  # log-odds; many a young woman is near 0
 
@@ -48,25 +44,6 @@ def _block(width: int, dilation: int) -> nn.Sequential:
     return _unit(width, width, (1, 3), dilation=dilation) + _unit(width, width, (1, 1))[:-1]
 
 
-def _most(values: Tensor, reach: int) -> Tensor:
-    """The maximum within `reach` steps each side, along the last axis."""
-    return nn.functional.max_pool1d(values, 2 * reach + 1, 1, reach)
-
-
-def _murmur(mel: Tensor) -> Tensor:
-    """Log-odds that sound is a murmur: faint, and close to its background or far below a neighbour.
-
-    The network ignores gain, so it would count a voice from the next room as a speaker. A clear
-    recording that is merely quiet is neither, and is left alone.
-    """
-    power = nn.functional.avg_pool1d(mel[..., _VOICE_BANDS].sum(2)[:, None], STRIDE)
-    level = (power + _FLOOR).log() * (10 / math.log(10))
-    peak, trough, syllable = _most(level, 6), -_most(-level, 6), _most(level, 4)
-    blurred = torch.minimum(_FAINT - peak, _DISTINCT - (peak - trough))
-    dwarfed = torch.minimum(_SOFT - syllable, _most(level, CONTEXT) - syllable - _FAR_BELOW)
-    return (0.8 * torch.maximum(blurred, dwarfed)).clamp(-12, 8).transpose(1, 2)
-
-
 class FrameNetwork(nn.Module):
     """Maps (batch, spectra, BINS) to (batch, spectra / STRIDE, 6).
 
@@ -94,8 +71,8 @@ class FrameNetwork(nn.Module):
     def embed(self, mel: Tensor) -> Tensor:
         """(batch, spectra, BANDS) of power to (batch, frames, width), whatever the gain."""
         log = (mel + _FLOOR).log()
-        loudest = log[..., _VOICE_BANDS.start :].amax(2, keepdim=True).transpose(1, 2)
-        loudest = _most(loudest, _LOUDEST_REACH)
+        loudest = log[..., _VOICE_BANDS].amax(2, keepdim=True).transpose(1, 2)
+        loudest = nn.functional.max_pool1d(loudest, 2 * _LOUDEST_REACH + 1, 1, _LOUDEST_REACH)
         relative = (log - loudest.transpose(1, 2)).clamp(-_RANGE, _RUMBLE) / 4 + 2
         maps = self.spectral(relative[:, None]).permute(0, 2, 3, 1)
         hidden = self.project(maps.flatten(2)[:, None].permute(0, 3, 1, 2))
@@ -118,9 +95,8 @@ class FrameNetwork(nn.Module):
         mel = power @ self.filters
         hidden = self.embed(mel)
         speech, music, noise = self.sound(hidden).softmax(2).split(1, 2)
-        murmur = _murmur(mel).sigmoid()
         level = nn.functional.avg_pool1d(mel.sum(2)[:, None], STRIDE).transpose(1, 2)
         loud = ((level + _FLOOR).log() - _SILENCE).clamp(-8, 8)
-        other = (noise + speech * murmur) * torch.cat([loud, -loud], 2).sigmoid()
-        sound = (torch.cat([speech * (1 - murmur), music, other], 2) + 1e-12).log()
+        other = noise * torch.cat([loud, -loud], 2).sigmoid()
+        sound = (torch.cat([speech, music, other], 2) + 1e-12).log()
         return torch.cat([sound, self.voices(hidden)], 2), hidden
