@@ -1,13 +1,16 @@
 """The parts of the bundled model's recipe that need no corpus."""
 
 import numpy as np
+import parselmouth
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recipes.bundled import debian, effects
 from recipes.bundled.mix import Dice
 from recipes.bundled.rap import on_the_beat
+from recipes.bundled.voices import Voice
+from tests.sounds import MAN, WOMAN
 from voxgender.audio import RATE
 from voxgender.features.spectrogram import BINS
 
@@ -52,3 +55,33 @@ def test_rap_sets_uneven_syllables_on_the_beat(seed, step):
 
 def test_rap_of_silence_is_silence():
     assert not on_the_beat(Dice(0), np.zeros(RATE, np.float32), 3000).any()
+
+
+def pitch_of(samples):
+    """Per 10 ms, in Hz; 0 where there is none."""
+    sound = parselmouth.Sound(samples.astype(float), RATE)
+    return sound.to_pitch(0.01, 65, 500).selected_array["frequency"]
+
+
+def median_pitch(samples):
+    pitch = pitch_of(samples)
+    return np.median(pitch[pitch > 0])
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 1000), hertz=st.integers(130, 260))
+def test_a_repitched_voice_has_the_pitch_asked_for_and_its_length(seed, hertz):
+    moved = Voice(WOMAN, "female", Dice(seed)).repitched(hertz, hertz)
+    assert len(moved) == len(WOMAN)
+    assert median_pitch(moved) == pytest.approx(hertz, rel=0.06)
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 1000), gender=st.sampled_from(["female", "male"]))
+def test_a_hesitation_is_long_and_level_at_about_the_speakers_pitch(seed, gender):
+    speech = WOMAN if gender == "female" else MAN
+    held = Voice(speech, gender, Dice(seed)).hesitation()
+    pitch = pitch_of(held)
+    low, high = np.quantile(pitch[pitch > 0], [0.25, 0.75]) / median_pitch(speech)
+    assert 0.35 < len(held) / RATE < 1.6
+    assert 0.6 < low < high < min(1.2, 1.25 * low)
