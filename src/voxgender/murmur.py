@@ -1,7 +1,7 @@
 """Takes murmurs out of the speech.
 
 The network ignores gain, so it would count a voice from the next room as a speaker. A murmur is
-faint in itself and beside the sound around it, so a recording that is merely quiet has none.
+faint in itself and beside the sound around it, so a merely quiet recording keeps its speech.
 """
 
 import numpy as np
