@@ -29,11 +29,10 @@ def pcm(samples):
 
 def encode(path, samples, codec, rate=RATE, layout="mono", container=None, video=False, **options):
     """Write 16 kHz samples, the same in every channel; None makes a video without sound."""
+    bits = 96_000 if codec == "libmp3lame" else 128_000  # PyAV 19.2 cannot flush MP3 at 128 kb/s
     with av.open(str(path), "w", container, options=options) as out:
         audio = (
-            None
-            if samples is None
-            else out.add_stream(codec, rate, layout=layout, bit_rate=128_000)
+            None if samples is None else out.add_stream(codec, rate, layout=layout, bit_rate=bits)
         )
         if video:
             pictures = out.add_stream("mpeg4", 5, width=32, height=32)

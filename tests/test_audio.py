@@ -41,6 +41,13 @@ def test_content_decides_the_format_not_the_name(recognizer, tmp_path):
     assert recognizer.predict(video).label == "male"
 
 
+def test_a_tag_that_is_not_utf8_changes_nothing(recognizer, tmp_path):
+    plain = encode(tmp_path / "plain.wav", MAN, "pcm_s16le")
+    tagged = plain.read_bytes().replace(b"Lavf", "café".encode("latin-1"), 1)
+    assert tagged != plain.read_bytes()
+    assert recognizer.predict(io.BytesIO(tagged)).p_female == recognizer.predict(plain).p_female
+
+
 @pytest.mark.parametrize("other", [-1, -0.9, 0, 1])
 def test_channels_never_cancel(recognizer, other):
     stereo = np.column_stack([WOMAN, other * WOMAN])

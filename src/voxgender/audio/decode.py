@@ -74,7 +74,6 @@ class Decoder(contextlib.ExitStack):
                 self._pipe if self.piped else Nameless(file),
                 "r",
                 container_options=_OPTIONS | (_QUICK_START if quick else {}),
-                metadata_errors="ignore",
                 buffer_size=1 << 16,
             )
         except av.FFmpegError:

@@ -40,7 +40,7 @@ def is_cut_short(
         return _ends_inside_a_page(file.read())
     name = container.format.name.split(",")[0]
     if name == "mp3" and not _has_frame_count(file, head):
-        return _is_part_of_a_frame(last, container.streams.audio[0].rate)
+        return _is_part_of_a_frame(last, container.streams.audio[0].codec_context.rate)
     if name not in _STATED_LENGTH:
         return False
     return decoded < declared_seconds(container) - _SLACK
