@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from recipes.bundled.finish import finish
 from recipes.bundled.fit import Recipe, fit
@@ -23,6 +24,7 @@ warnings.filterwarnings("ignore", category=UserWarning)
 material = Material(arguments.corpora, arguments.work)
 lessons = judge(material, arguments.work)
 torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # one core mixes the scenes
+threadpool_limits(1, "blas")  # its idle threads would spin, and take the network's share
 recipe = Recipe(arguments.steps)
 network = fit(material, lessons, recipe, arguments.work / f"{arguments.steps}-steps.pt")
 finish(network, material, lessons, recipe, arguments.out)
