@@ -14,7 +14,8 @@ from recipes.bundled.bank import Bank
 from recipes.bundled.marks import STEP
 from voxgender.audio import RATE
 
-WHISPER = "openai/whisper-tiny"  # base and small tell gender no better
+# Base and small tell gender no better. Medium does, but the network learns no more from it.
+WHISPER = "openai/whisper-tiny"
 SOUNDS = 48  # numbers per moment
 SPEAKER = slice(-256, None)  # Resemblyzer's part of what `embed` returns
 _LAYERS = 3
