@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recipes.bundled import debian, effects
+from recipes.bundled.bank import Bank
 from recipes.bundled.mix import Dice
 from recipes.bundled.rap import on_the_beat
 from recipes.bundled.voices import Voice
@@ -29,6 +30,17 @@ def test_an_accent_moves_a_formant_and_leaves_the_harmonics(seed, formants):
 @given(st.lists(st.integers(0, 3), min_size=1).filter(any), st.integers(0, 1000))
 def test_dice_never_pick_what_has_no_weight(weights, seed):
     assert weights[Dice(seed).pick(np.cumsum(weights))] > 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_bank_keeps_its_clips_in_order_and_is_built_once(tmp_path):
+    def ramps(chunk):
+        return (np.arange(number, dtype=np.float32) for number in chunk)
+
+    Bank.build(tmp_path / "bank", ramps, 100)
+    bank = Bank.build(tmp_path / "bank", None, 100)
+    assert [len(bank[number]) for number in range(len(bank))] == list(range(100))
+    assert bank[3].tolist() == [0, 16000, 32000]
 
 
 def test_recordings_are_grouped_by_speaker_without_grunts_or_song(tmp_path):

@@ -2,14 +2,16 @@
 
 import csv
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 
+from recipes.bundled.parallel import in_chunks
 from voxgender.audio import Samples, load
 
 Row = dict[str, str]
+Maker = Callable[[range], Iterable[np.ndarray]]  # the clips for a run of numbers
 
 
 class Bank:
@@ -30,17 +32,21 @@ class Bank:
         return self[index] / np.float32(2**15)
 
     @classmethod
-    def build(cls, path: Path, clips: Iterable[np.ndarray]) -> "Bank":
-        """Store the clips, unless an earlier run finished doing so."""
+    def build(cls, path: Path, make: Maker, count: int) -> "Bank":
+        """Store what `make` gives for the numbers below `count`, unless an earlier run did so."""
         if not path.with_suffix(".npy").exists():
             bounds = [0]
             with path.with_suffix(".pcm").open("wb") as file:
-                for clip in clips:
-                    peak = np.abs(clip).max(initial=1e-6)
-                    file.write((clip * (32000 / peak)).round().astype(np.int16).tobytes())
-                    bounds.append(bounds[-1] + len(clip))
+                for clips in in_chunks(lambda chunk: list(map(_full_scale, make(chunk))), count):
+                    for clip in clips:
+                        file.write(clip)
+                        bounds.append(bounds[-1] + len(clip))
             np.save(path.with_suffix(".npy"), bounds)
         return cls(path)
+
+
+def _full_scale(clip: np.ndarray) -> np.ndarray:
+    return np.asarray((clip * (32000 / np.abs(clip).max(initial=1e-6))).round(), np.int16)
 
 
 def manifest(folder: Path) -> list[Row]:

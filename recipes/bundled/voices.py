@@ -8,6 +8,7 @@ from parselmouth.praat import call
 from scipy import signal
 
 from recipes.bundled.bank import Bank
+from recipes.bundled.parallel import in_chunks
 from voxgender.audio import RATE, Samples
 
 # Median pitch in Hz, drawn log-uniformly. The ranges overlap so that pitch alone cannot decide.
@@ -24,14 +25,17 @@ def median_pitches(bank: Bank) -> np.ndarray:
     """Per clip, in Hz, with one search range for everyone; NaN where nothing is voiced."""
     path = bank.path.with_suffix(".pitch.npy")
     if not path.exists():
-        pitches = np.full(len(bank), np.nan)
-        for index in range(len(bank)):
-            if len(samples := bank[index][: _MAX_SECONDS * RATE].astype(float)):
-                track = parselmouth.Sound(samples, RATE).to_pitch(0.08, 70, 480).selected_array
-                if len(voiced := track["frequency"][track["frequency"] > 0]):
-                    pitches[index] = np.median(voiced)
-        np.save(path, pitches)
+        chunks = in_chunks(lambda chunk: [_median_pitch(bank[n]) for n in chunk], len(bank))
+        np.save(path, np.concatenate(list(chunks)))
     return np.asarray(np.load(path))
+
+
+def _median_pitch(clip: np.ndarray) -> float:
+    if len(samples := clip[: _MAX_SECONDS * RATE].astype(float)):
+        track = parselmouth.Sound(samples, RATE).to_pitch(0.08, 70, 480).selected_array
+        if len(voiced := track["frequency"][track["frequency"] > 0]):
+            return float(np.median(voiced))
+    return np.nan
 
 
 class Voice:

@@ -29,7 +29,9 @@ class Words:
         self.speakers = np.unique([speaker for speaker, _ in strings], return_inverse=True)[1]
         self.held_out = np.array([is_held_out({"speaker": speaker}) for speaker, _ in strings])
         self.cartoon = np.array([speaker.startswith(CARTOON) for speaker, _ in strings])
-        self.bank = Bank.build(work / "words", (_string(paths, rng) for _, paths in strings))
+        self.bank = Bank.build(
+            work / "words", lambda chunk: [_string(strings[n][1], n) for n in chunk], len(strings)
+        )
         self.marks = np.zeros((len(strings), _MARKS), bool)
         for index, row in enumerate(self.marks):
             loud = _loud(signal.sosfilt(_NO_RUMBLE, self.bank.floats(index)))
@@ -42,7 +44,9 @@ def _loud(samples: Samples) -> np.ndarray:
     return np.asarray(power > np.quantile(power, 0.95) * gain(-20) ** 2)
 
 
-def _string(paths: list[Path], rng: np.random.Generator) -> Samples:
+def _string(paths: list[Path], seed: int) -> Samples:
+    rng = np.random.default_rng(seed)
+
     def parts() -> Iterator[Samples]:
         for path in paths:
             word = np.pad(load(path)[0][:_LONGEST], (0, STEP))

@@ -1,0 +1,28 @@
+"""Work on numbered items, shared between the processor's cores."""
+
+import multiprocessing
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+_CHUNK = 32  # items
+_Result = TypeVar("_Result")
+_work: Callable[[range], Any]
+
+
+def in_chunks(work: Callable[[range], _Result], count: int) -> Iterator[_Result]:
+    """`work` for each run of numbers below `count`, in order. Forking lets it be a closure."""
+    chunks = [range(count)[first : first + _CHUNK] for first in range(0, count, _CHUNK)]
+    with multiprocessing.get_context("fork").Pool(initializer=_adopt, initargs=[work]) as pool:
+        yield from pool.imap(_do, chunks)
+
+
+def _adopt(work: Callable[[range], Any]) -> None:
+    global _work
+    _work = work
+    threadpool_limits(1)
+
+
+def _do(chunk: range) -> Any:
+    return _work(chunk)
