@@ -43,12 +43,12 @@ def degraded_copies(corpora: Path, out: Path) -> list[Row]:
             path = out / f"{condition}-{number:03}.wav"
             if not path.exists():
                 clip, rng = decode(row), np.random.default_rng([number, kind])
-                write_wav(path, _degrade(unit(clip), condition, sounds, rng))
+                write_wav(path, degrade(unit(clip), condition, sounds, rng))
             copies.append(row | {"path": str(path), "condition": condition})
     return copies
 
 
-def _degrade(
+def degrade(
     clip: np.ndarray, condition: str, sounds: list[Row], rng: np.random.Generator
 ) -> np.ndarray:
     if condition == "telephone":
