@@ -97,3 +97,8 @@ def test_a_hesitation_is_long_and_level_at_about_the_speakers_pitch(seed, gender
     low, high = np.quantile(pitch[pitch > 0], [0.25, 0.75]) / median_pitch(speech)
     assert 0.35 < len(held) / RATE < 1.6
     assert 0.6 < low < high < min(1.2, 1.25 * low)
+
+
+def test_a_sung_voice_depends_on_its_seed_alone():
+    first, second = (Voice(WOMAN, "female", Dice(3)).sung() for _ in range(2))
+    assert np.array_equal(first, second)

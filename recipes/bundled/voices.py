@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import parselmouth
-from parselmouth.praat import call
+from parselmouth.praat import call, run
 from scipy import signal
 
 from recipes.bundled.bank import Bank
@@ -129,5 +129,7 @@ class Voice:
         for time, hertz in zip(times, pitch.clip(60, 900), strict=True):
             call(tier, "Add point", time, hertz)
         call([self._analysis, tier], "Replace pitch tier")
+        # Praat draws random numbers of its own when it stretches unvoiced sound.
+        run("random_initializeWithSeedUnsafelyButPredictably (1)")
         sound = call(self._analysis, "Get resynthesis (overlap-add)")
         return np.asarray(sound.values[0], np.float32)
