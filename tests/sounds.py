@@ -27,8 +27,13 @@ def pcm(samples):
     return (np.clip(samples, -1, 1) * 32767).round().astype("<i2").tobytes()
 
 
-def encode(path, samples, codec, rate=RATE, layout="mono", container=None, video=False, **options):
-    """Write 16 kHz samples, the same in every channel; None makes a video without sound."""
+def encode(
+    path, samples, codec, rate=RATE, layout="mono", container=None, video=0, delay=0, **options
+):
+    """Write 16 kHz samples, the same in every channel; None makes a video without sound.
+
+    `video` is the seconds of picture, and the sound starts `delay` seconds after it.
+    """
     bits = 96_000 if codec == "libmp3lame" else 128_000  # PyAV 19.2 cannot flush MP3 at 128 kb/s
     with av.open(str(path), "w", container, options=options) as out:
         audio = (
@@ -36,7 +41,7 @@ def encode(path, samples, codec, rate=RATE, layout="mono", container=None, video
         )
         if video:
             pictures = out.add_stream("mpeg4", 5, width=32, height=32)
-            for _ in range(10):
+            for _ in range(5 * video):
                 out.mux(pictures.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), "u1"))))
             out.mux(pictures.encode(None))
         if audio:
@@ -44,7 +49,7 @@ def encode(path, samples, codec, rate=RATE, layout="mono", container=None, video
                 soxr.resample(samples, RATE, rate), av.AudioLayout(layout).nb_channels
             )
             frame = av.AudioFrame.from_ndarray(packed[None], "flt", layout)
-            frame.sample_rate, frame.pts = rate, 0
+            frame.sample_rate, frame.pts = rate, delay * rate
             out.mux([*audio.encode(frame), *audio.encode(None)])
     return path
 

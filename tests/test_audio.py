@@ -1,9 +1,10 @@
 import io
 import socket
 
+import av
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.sounds import MAN, RATE, WHOLE, WOMAN, encode, write_wav
@@ -37,7 +38,7 @@ def test_any_format_gives_the_voices_label(recognizer, tmp_path, name, codec, ra
 
 
 def test_content_decides_the_format_not_the_name(recognizer, tmp_path):
-    video = encode(tmp_path / "a.mp4", MAN, "aac", video=True).rename(tmp_path / "http:a.wav")
+    video = encode(tmp_path / "a.mp4", MAN, "aac", video=2).rename(tmp_path / "http:a.wav")
     assert recognizer.predict(video).label == "male"
 
 
@@ -112,6 +113,67 @@ def test_a_late_start_finds_the_same_samples_as_reading_through(tmp_path, name, 
     path = encode(tmp_path / name, np.tile(WHOLE, 4), codec)
     expected = load(path)[0][70 * RATE : 72 * RATE]
     assert np.abs(load(Audio(path, start=70, end=72))[0] - expected).max() < 1e-3
+
+
+class Piped(io.BytesIO):
+    def seekable(self):
+        return False
+
+
+@pytest.mark.parametrize(
+    ("name", "delay"), [("a.mkv", 3), ("a.mkv", 30), ("a.mp4", 3), ("a.mp4", 30), ("a.ts", 3)]
+)
+def test_sound_that_starts_after_the_picture_keeps_its_time(recognizer, tmp_path, name, delay):
+    path = encode(tmp_path / name, np.tile(WHOLE, 4), "aac", 48000, video=40, delay=delay)
+    timeline = recognizer.segment(path)
+    silence, woman, *_, man = timeline.segments
+    assert (silence.label, woman.label, timeline.warning) == ("silence", "female", None)
+    assert woman.start == pytest.approx(delay, abs=0.2)
+    assert man.end == pytest.approx(delay + 4 * len(WHOLE) / RATE, abs=0.1)
+    assert recognizer.segment(Piped(path.read_bytes())).segments == timeline.segments
+    last = recognizer.segment(path, start=65).segments[-1]
+    assert (last.start, last.end) == pytest.approx((man.start, man.end), abs=0.1)
+
+
+def test_frames_without_a_time_are_not_a_gap(recognizer, tmp_path):
+    """In a pipe, only the first frame in each of a transport stream's packets may have one."""
+    large = {"max_delay": "700000", "pes_payload_size": "16000"}
+    path = encode(tmp_path / "a.ts", WOMAN, "aac", 48000, video=2, delay=1, **large)
+    assert recognizer.predict(Piped(path.read_bytes())).duration == pytest.approx(7, abs=0.1)
+
+
+def test_a_late_track_cut_short_is_flagged(recognizer, tmp_path):
+    data = encode(tmp_path / "a.mkv", WOMAN, "aac", video=2, delay=4).read_bytes()
+    assert "truncated" in recognizer.predict(data[: len(data) * 2 // 3]).warning
+
+
+def without(path, lost):
+    """A copy that lacks the packets at whose times `lost` is true."""
+    holed = io.BytesIO()
+    with av.open(str(path)) as source, av.open(holed, "w", "matroska") as out:
+        track = out.add_stream_from_template(source.streams.audio[0])
+        for packet in source.demux():
+            if packet.size and not lost(packet.pts * packet.time_base):
+                packet.stream = track
+                out.mux(packet)
+    return holed.getvalue()
+
+
+@pytest.fixture(scope="module")
+def call(tmp_path_factory):
+    return encode(tmp_path_factory.mktemp("call") / "a.mka", np.tile(WHOLE, 4), "libopus")
+
+
+@settings(max_examples=8)
+@example(seed=0, share=0, hole=20, start=65)
+@example(seed=0, share=0.2, hole=20, start=0)
+@given(st.integers(0, 2**32 - 1), st.floats(0, 0.3), st.floats(0, 30), st.sampled_from([0, 65]))
+def test_lost_packets_leave_later_sound_at_its_time(call, seed, share, hole, start):
+    rng = np.random.default_rng(seed)
+    holed = without(call, lambda time: 1 < time < 70 and (time > 70 - hole or rng.random() < share))
+    audio = Audio(holed, start=start)
+    assert -0.21 < start + (len(load(audio)[0]) - 4 * len(WHOLE)) / RATE < 0.01
+    assert audio.warning is None
 
 
 def test_playlists_open_nothing(recognizer, tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ def test_predict_reports_every_file_and_names_each_failure(cli, tmp_path):
     (tmp_path / "empty.wav").touch()
     (tmp_path / "text.mp3").write_text("<html>Not found</html>" * 100)
     (tmp_path / "nothing").mkdir()
-    encode(tmp_path / "mute.mp4", None, None, video=True)
+    encode(tmp_path / "mute.mp4", None, None, video=2)
     causes = {
         "gone.wav": "not found",
         "empty.wav": "empty",

@@ -9,6 +9,7 @@ from typing import IO
 import av
 import numpy as np
 
+from voxgender.audio.clock import Clock
 from voxgender.audio.convert import Samples, check_rate, to_float
 from voxgender.audio.files import Nameless, Pipe
 from voxgender.audio.truncation import declared_seconds, is_cut_short, lacks_declared_bytes
@@ -32,9 +33,7 @@ _QUICK_START = {"analyzeduration": "200000", "max_probe_packets": "1"}
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]")
 _BLOCK = 1 << 18  # samples, over all channels
 _PIPE_BLOCKS_PER_SECOND = 5
-_GAPLESS = ("mp3", "aac", "wav", "flac")  # their timestamps only count the frames
 _SEEK_FROM = 60.0  # seconds; decoding up to an earlier start is as quick as seeking
-_MIN_GAP, _MAX_GAP = 0.2, 10.0  # seconds; a longer jump is a clock reset, not lost audio
 
 
 class Decoder(contextlib.ExitStack):
@@ -85,6 +84,7 @@ class Decoder(contextlib.ExitStack):
         if self._stream.codec_context is None:
             raise AudioError("the audio track uses an unknown codec")
         self._stream.codec_context.thread_count = 1
+        self._clock = Clock(container)
 
     @property
     def live(self) -> bool:
@@ -104,12 +104,18 @@ class Decoder(contextlib.ExitStack):
             return
         with contextlib.suppress(av.FFmpegError):
             origin = stream.start_time or 0
+            if self._container.streams.video:  # a late track may claim to start with the picture
+                origin = max(origin, next(self._container.demux(stream)).pts or 0)
+            origin -= round(self._clock.delay(origin) / stream.time_base)
             self._container.seek(origin + int((seconds - 2) / stream.time_base), stream=stream)
             first = next(self._container.demux(stream))
-            if first.pts is None or first.duration is None:
-                self._container.seek(0)
-            else:
-                self.position = float((first.pts + first.duration - origin) * stream.time_base)
+            if first.pts is not None and first.duration is not None:
+                due = first.pts + first.duration
+                if (position := float((due - origin) * stream.time_base)) <= seconds:
+                    self.position = position
+                    self._clock.resume(float(due * stream.time_base))
+                    return
+            self._container.seek(0)  # it landed at an unknown time, or beyond a hole in the track
 
     def blocks(self) -> Iterator[Block]:
         """Yield blocks to the end of the file, then note in `warnings` if it was cut short."""
@@ -128,7 +134,7 @@ class Decoder(contextlib.ExitStack):
         return is_cut_short(
             self._file,
             self._container,
-            self.position,
+            self.position - self._clock.delay(self._stream.start_time),
             b"" if self._last is None else bytes(self._last),
         )
 
@@ -137,9 +143,9 @@ class Decoder(contextlib.ExitStack):
 
         This loop runs 140,000 times for an hour of MP3, and sets the pace of the whole program.
         """
-        pool, size, expected = av.AudioFifo(), 0, None
+        pool, size = av.AudioFifo(), 0
         decode = self._stream.codec_context.decode
-        may_have_gaps = self._container.format.name not in _GAPLESS
+        may_have_gaps, missing_before = self._clock.may_have_gaps, self._clock.missing_before
         for packet in self._packets():
             try:
                 frames = decode(packet)
@@ -147,12 +153,9 @@ class Decoder(contextlib.ExitStack):
                 self.warnings = ["damaged or truncated: some audio could not be decoded"]
                 continue
             for frame in frames:
-                if may_have_gaps and (time := frame.time) is not None:
-                    if expected is not None and _MIN_GAP < time - expected <= _MAX_GAP:
-                        yield from _drain(pool)
-                        lost = round((time - expected) * frame.rate)
-                        yield np.zeros((frame.layout.nb_channels, lost), np.float32), frame.rate
-                    expected = time + frame.samples / frame.rate
+                if may_have_gaps and (missing := missing_before(frame)):
+                    yield from _drain(pool)
+                    yield from _silence(missing, frame)
                 frame.pts = None
                 try:
                     pool.write(frame)
@@ -175,6 +178,12 @@ class Decoder(contextlib.ExitStack):
                 yield packet
         except av.FFmpegError:
             self.warnings = ["truncated or damaged: the file could not be read to its end"]
+
+
+def _silence(seconds: float, like: av.AudioFrame) -> Iterator[Block]:
+    rate, channels = check_rate(like.rate), like.layout.nb_channels
+    for left in range(round(seconds * rate), 0, -_BLOCK):
+        yield np.zeros((channels, min(left, _BLOCK)), np.float32), rate
 
 
 def _drain(pool: av.AudioFifo) -> Iterator[Block]:
