@@ -115,6 +115,16 @@ def test_a_late_start_finds_the_same_samples_as_reading_through(tmp_path, name, 
     assert np.abs(load(Audio(path, start=70, end=72))[0] - expected).max() < 1e-3
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.ts", "mp2"), ("a.ogg", "libopus")])
+def test_a_late_start_counts_through_joined_recordings(tmp_path, name, codec):
+    parts = np.resize(WOMAN, 70 * RATE), np.resize(MAN, 70 * RATE)
+    joined = b"".join(encode(tmp_path / name, part, codec, 48000).read_bytes() for part in parts)
+    whole = load(joined)[0]
+    for start in (65, 100):
+        late = load(Audio(joined, start=start))[0]
+        assert np.abs(late - whole[start * RATE :])[RATE:].max() < 1e-3
+
+
 class Piped(io.BytesIO):
     def seekable(self):
         return False

@@ -16,8 +16,8 @@ class Clock:
         self.may_have_gaps = container.format.name not in _GAPLESS
         self._begun = False
         self._start, self._unit = container.start_time, container.streams.audio[0].time_base
-        resets = container.format.flags & av.format.Flags.ts_discont.value
-        self._longest = _RESET if resets else _MAX_GAP
+        self.may_reset = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self._longest = _RESET if self.may_reset else _MAX_GAP
         self._expected = math.nan  # the next frame's time, once one has told it
 
     def delay(self, timestamp: int | None) -> float:

@@ -9,6 +9,7 @@ from typing import IO
 import av
 import numpy as np
 
+from voxgender.audio import ogg
 from voxgender.audio.clock import Clock
 from voxgender.audio.convert import Samples, check_rate, to_float
 from voxgender.audio.files import Nameless, Pipe
@@ -102,6 +103,8 @@ class Decoder(contextlib.ExitStack):
         stream = self._stream
         if self.piped or seconds < _SEEK_FROM or not stream.time_base:
             return
+        if self._clock.may_reset and not ogg.is_single(self._file):
+            return  # in recordings joined end to end, a timestamp may come round again
         with contextlib.suppress(av.FFmpegError):
             origin = stream.start_time or 0
             if self._container.streams.video:  # a late track may claim to start with the picture

@@ -5,8 +5,9 @@ from typing import IO, Literal
 
 import av
 
+from voxgender.audio import ogg
+
 _BYTE_ORDERS: dict[bytes, Literal["little", "big"]] = {b"RIFF": "little", b"FORM": "big"}
-_OGG_PAGE_MAX = 65_307  # bytes
 _UNSET_SIZE = 0x7FFF_0000  # recorders that write to a pipe put a size from here up, or 0
 _SLACK = 0.25  # seconds of encoder padding that a header may count and a decoder drops
 _MP3_KILOBITS = (
@@ -36,22 +37,13 @@ def is_cut_short(
     if head[:4] in _BYTE_ORDERS:
         return lacks_declared_bytes(head, size)
     if head[:4] == b"OggS":
-        file.seek(max(0, size - _OGG_PAGE_MAX))
-        return _ends_inside_a_page(file.read())
+        return ogg.ends_inside_a_page(file)
     name = container.format.name.split(",")[0]
     if name == "mp3" and not _has_frame_count(file, head):
         return _is_part_of_a_frame(last, container.streams.audio[0].codec_context.rate)
     if name not in _STATED_LENGTH:
         return False
     return decoded < declared_seconds(container) - _SLACK
-
-
-def _ends_inside_a_page(tail: bytes) -> bool:
-    page = tail[tail.rfind(b"OggS\0") :]
-    if len(page) < 27:
-        return True
-    body = 27 + page[26]
-    return len(page) < body + sum(page[27:body])
 
 
 def _is_part_of_a_frame(packet: bytes, rate: int) -> bool:
