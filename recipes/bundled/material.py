@@ -19,8 +19,10 @@ MOVES = {"female": (RAISED, LOWERED, RAISED, LOWERED), "male": (RAISED, LOWERED,
 VARIANTS = 4  # per clip in `repitched`; an empty clip where there is none
 _SONGS = 2000
 _TRACK = slice(8 * RATE, 48 * RATE)  # of each piece of music from Debian
-# Acted emotion and African languages are scarce in the corpora and common in use.
-_BOOST = {"emodb": 4, "crema-d": 4, "sdap": 4, "ammi-african": 4, "africanvoices-cv": 4, "an4": 0.6}
+# Acted emotion is scarce in the corpora and common in use.
+_BOOST = {"emodb": 4, "crema-d": 4, "sdap": 4, "an4": 0.6}
+# So are the women who speak these languages: they are about one in forty of the corpora's women.
+_AFRICAN, _EMPHASIS = ("am", "ha", "lg", "ln", "pcm", "rw"), 8.0
 _NOTHING = np.empty(0, np.float32)
 
 
@@ -29,7 +31,10 @@ class Material:
         work.mkdir(parents=True, exist_ok=True)
         self.rows = read_rows(corpora / "train")
         clips = Counter(row["speaker"] for row in self.rows)
-        self.weights = np.array(
+        self.female = np.array([row["gender"] == "female" for row in self.rows])
+        african = np.array([row["language"] in _AFRICAN for row in self.rows])
+        self.emphasis = np.where(african & self.female, _EMPHASIS, 1.0)
+        self.weights = self.emphasis * np.array(
             [_BOOST.get(row["corpus"], 1) / clips[row["speaker"]] ** 0.5 for row in self.rows]
         )
         self.sound_rows = read_rows(corpora / "nonspeech") + [
@@ -39,7 +44,6 @@ class Material:
             for path in paths
         ]
         self.held_out = np.array([is_held_out(row) for row in self.rows])
-        self.female = np.array([row["gender"] == "female" for row in self.rows])
         self.child = np.array([row["age_group"] == "child" for row in self.rows])
         count = len(self.rows)
         self.speech = Bank.build(work / "speech", _each(lambda n: decode(self.rows[n])), count)

@@ -16,7 +16,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.class_weight import compute_sample_weight
 
 from recipes.bundled.bank import Bank
 from recipes.bundled.effects import faster, unit
@@ -28,6 +27,7 @@ DESCRIPTION = 49  # numbers per voice; the first is how female it sounds
 _ADULTS, _CHILDREN = 24_000, 6_000  # invented voices
 _WRONG_LABEL = -2.0  # log-odds
 _SAME_GENDER = 0.08  # a voice played this much faster or slower keeps its label
+_FREEDOM = 0.001  # the inverse of the penalty on a head's weights
 _STEPS = 100  # marks of speech heard per clip: 3.2 s
 
 _Head = Callable[[np.ndarray], np.ndarray]  # what the encoders heard, to log-odds
@@ -61,10 +61,14 @@ def doubted(female: np.ndarray, odds: np.ndarray) -> np.ndarray:
 def judge(material: Material, work: Path) -> Lessons:
     female, marks, words = material.female, material.marks, material.words
     heard = embed(_spoken(material.speech, marks), work / "heard-clips.npy")
-    plain = make_pipeline(StandardScaler(), LogisticRegression(C=0.001, class_weight="balanced"))
-    speakers = [row["speaker"] for row in material.rows]
     odds = cross_val_predict(
-        plain, heard, female, groups=speakers, cv=GroupKFold(5), method="decision_function"
+        make_pipeline(StandardScaler(), LogisticRegression(C=_FREEDOM)),
+        heard,
+        female,
+        groups=[row["speaker"] for row in material.rows],
+        cv=GroupKFold(5),
+        params={"logisticregression__sample_weight": _balanced(female, material.emphasis)},
+        method="decision_function",
     )
     usable = ~material.held_out & marks.any(1)
     known, young = usable & ~material.child & ~doubted(female, odds), usable & material.child
@@ -74,7 +78,8 @@ def judge(material: Material, work: Path) -> Lessons:
     grown = embed(_invented(material, adults), work / "heard-invented.npy")
     small = embed(_invented(material, children), work / "heard-children.npy")
     near = np.abs(np.log(adults[:, 2])) < _SAME_GENDER
-    head = _head(heard[known], female[known], grown[near], female[adults[near, 0].astype(int)])
+    were = female[adults[near, 0].astype(int)]
+    head = _head(heard[known], female[known], material.emphasis[known], grown[near], were)
     describe = make_pipeline(StandardScaler(), PCA(DESCRIPTION - 1, whiten=True, random_state=0))
     describe.fit(heard[:, SPEAKER])
 
@@ -92,14 +97,25 @@ def judge(material: Material, work: Path) -> Lessons:
     )
 
 
-def _head(real: np.ndarray, female: np.ndarray, altered: np.ndarray, were: np.ndarray) -> _Head:
+def _balanced(female: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Scaled to a mean of one, with half of the total for each gender."""
+    return np.asarray(weights / np.bincount(female, weights)[female * 1] * len(female) / 2)
+
+
+def _head(
+    real: np.ndarray,
+    female: np.ndarray,
+    emphasis: np.ndarray,
+    altered: np.ndarray,
+    were: np.ndarray,
+) -> _Head:
     """It judges altered voices, so a third of what it learns from is slightly altered ones."""
     scale = StandardScaler().fit(real)
     weights = np.r_[
-        compute_sample_weight("balanced", female) * 2 / 3,
-        compute_sample_weight("balanced", were) * len(real) / len(altered) / 3,
+        _balanced(female, emphasis) * 2 / 3,
+        _balanced(were, np.ones(len(were))) * len(real) / len(altered) / 3,
     ]
-    head = LogisticRegression(C=0.001)
+    head = LogisticRegression(C=_FREEDOM)
     head.fit(scale.transform(np.r_[real, altered]), np.r_[female, were], weights)
     return lambda rows: head.decision_function(scale.transform(rows))
 
@@ -116,7 +132,7 @@ def _head_for_children(
     def inputs(rows: np.ndarray, child: np.ndarray) -> np.ndarray:
         return np.column_stack([scale.transform(rows), 30.0 * child])  # large, so barely penalised
 
-    head = LogisticRegression(C=0.001, max_iter=300)
+    head = LogisticRegression(C=_FREEDOM, max_iter=300)
     head.fit(inputs(heard[used], young[used]), female[used], weights[used])
     return lambda rows: head.decision_function(inputs(rows, np.ones(len(rows))))
 
