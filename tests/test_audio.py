@@ -26,6 +26,7 @@ FILES = [
     ("disc.ac3", "ac3", 48000, "5.1"),
     ("mac.aiff", "pcm_s16be", 44100, "mono"),
     ("windows.wma", "wmav2", 44100, "mono"),
+    ("capture.nut", "flac", 44100, "mono"),
 ]
 
 
@@ -81,6 +82,8 @@ def test_conversion_ignores_chunking(cuts, rate):
     [
         ("a.mp3", "libmp3lame", {}),
         ("a.wav", "pcm_s16le", {}),
+        ("long.wav", "pcm_s16le", {"rf64": "always"}),
+        ("a.w64", "pcm_s16le", {}),
         ("a.flac", "flac", {}),
         ("a.ogg", "libopus", {}),
         ("a.mka", "libopus", {}),
@@ -128,6 +131,60 @@ def test_a_late_start_counts_through_joined_recordings(tmp_path, name, codec):
 class Piped(io.BytesIO):
     def seekable(self):
         return False
+
+
+def stating(wav, size):
+    """A WAV file whose header claims `size` bytes of samples."""
+    outer, inner = (min(n, 2**32 - 1).to_bytes(4, "little") for n in (size + 36, size))
+    return wav[:4] + outer + wav[8:40] + inner + wav[44:]
+
+
+@given(st.integers(0, 90_000))
+def test_a_wav_header_that_was_left_behind_loses_nothing(tmp_path_factory, samples):
+    wav = write_wav(tmp_path_factory.getbasetemp() / "stale.wav", WOMAN).read_bytes()
+    audio = Audio(stating(wav, 2 * samples))
+    assert np.array_equal(load(audio)[0], load(wav)[0])
+    assert audio.warning is None
+
+
+@pytest.mark.parametrize("size", [0, 0x7FFF_F000, 0x8000_0000, 0xFFFF_FFFF])
+@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
+def test_a_wav_of_unknown_length_is_not_truncated(recognizer, tmp_path, opened, size):
+    wav = write_wav(tmp_path / "a.wav", WOMAN).read_bytes()
+    assert recognizer.predict(opened(stating(wav, size))) == recognizer.predict(wav)
+
+
+def test_a_wav_of_3_gb_cut_short_is_flagged(recognizer, tmp_path):
+    wav = write_wav(tmp_path / "a.wav", WOMAN).read_bytes()
+    assert "truncated" in recognizer.predict(stating(wav, 3 * 10**9)).warning
+
+
+@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
+def test_joined_wav_files_are_flagged(recognizer, tmp_path, opened):
+    wav = write_wav(tmp_path / "a.wav", WOMAN).read_bytes()
+    assert "only the first 6.0 s" in recognizer.predict(opened(wav + wav)).warning
+
+
+def id3(size):
+    """A tag that holds a picture's worth of random bytes."""
+    length = bytes(size >> shift & 127 for shift in (21, 14, 7, 0))
+    return b"ID3\3\0\0" + length + np.random.default_rng(0).bytes(size)
+
+
+def test_a_tag_after_a_wav_file_is_not_sound(recognizer, tmp_path):
+    wav = write_wav(tmp_path / "a.wav", WOMAN).read_bytes()
+    assert recognizer.predict(wav + id3(50_000)) == recognizer.predict(wav)
+
+
+@pytest.mark.parametrize("old_tag", [b"", b"TAG" + bytes(125)], ids=["id3v2", "id3v1-too"])
+def test_joined_mp3_files_are_whole_until_damaged(recognizer, tmp_path, old_tag):
+    first = encode(tmp_path / "a.mp3", WOMAN, "libmp3lame", 8000).read_bytes()
+    second = encode(tmp_path / "b.mp3", MAN, "libmp3lame", id3v2_version="0").read_bytes()
+    joined = first + old_tag + id3(100_000) + second
+    timeline = recognizer.segment(joined)
+    assert timeline.warning is None
+    assert timeline.seconds("male") == pytest.approx(6, abs=0.5)
+    assert "damaged" in recognizer.predict(joined[:-30_000] + b"?" * 999 + joined[-30_000:]).warning
 
 
 @pytest.mark.parametrize(

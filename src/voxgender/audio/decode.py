@@ -9,11 +9,11 @@ from typing import IO
 import av
 import numpy as np
 
-from voxgender.audio import ogg
+from voxgender.audio import mp3, ogg, riff
 from voxgender.audio.clock import Clock
 from voxgender.audio.convert import Samples, check_rate, to_float
 from voxgender.audio.files import Nameless, Pipe
-from voxgender.audio.truncation import declared_seconds, is_cut_short, lacks_declared_bytes
+from voxgender.audio.truncation import declared_seconds, is_cut_short
 from voxgender.errors import AudioError
 
 Block = tuple[Samples, int]  # (channels, samples) and their rate
@@ -45,6 +45,7 @@ class Decoder(contextlib.ExitStack):
         self.position = 0.0  # seconds, where the next block begins
         self.warnings: list[str] = []
         self._last: av.Packet[av.AudioStream] | None = None
+        self._tag_left = 0  # bytes
         try:
             self._open(file)
         except BaseException:
@@ -55,7 +56,7 @@ class Decoder(contextlib.ExitStack):
         self.piped = not (hasattr(file, "seekable") and file.seekable())
         if not self.piped:
             file.seek(0)
-        head = file.read(12)
+        head = file.read(riff.HEAD)
         if not isinstance(head, bytes):
             raise AudioError("the file is open in text mode: open it with 'rb'")
         if not head:
@@ -67,13 +68,15 @@ class Decoder(contextlib.ExitStack):
             self.piped = False
         if not self.piped:
             file.seek(0)
-        quick = self.piped or head[8:] == b"WAVE"
+        options = _OPTIONS | (_QUICK_START if self.piped or riff.is_wave(head) else {})
+        if riff.runs_to_the_end(head, None if self.piped else file):
+            options["ignore_length"] = "1"
         self._file, self._pipe = file, Pipe(head, file)
         try:
             container = av.open(
                 self._pipe if self.piped else Nameless(file),
                 "r",
-                container_options=_OPTIONS | (_QUICK_START if quick else {}),
+                container_options=options,
                 buffer_size=1 << 16,
             )
         except av.FFmpegError:
@@ -121,7 +124,7 @@ class Decoder(contextlib.ExitStack):
             self._container.seek(0)  # it landed at an unknown time, or beyond a hole in the track
 
     def blocks(self) -> Iterator[Block]:
-        """Yield blocks to the end of the file, then note in `warnings` if it was cut short."""
+        """Yield blocks to the end of the file, then note in `warnings` if any is missing."""
         began = self.position
         for block, rate in self._pooled():
             yield block, rate
@@ -130,10 +133,19 @@ class Decoder(contextlib.ExitStack):
             raise AudioError("no audio could be decoded: the file is empty or damaged")
         if self._is_cut_short():
             self.warnings = [f"truncated: the audio ends early, at {self.position:.1f} s"]
+        elif cause := self._why_unread():
+            self.warnings = [f"only the first {self.position:.1f} s were read: {cause}"]
+
+    def _why_unread(self) -> str | None:
+        head = self._pipe.head
+        if not self.piped:
+            return "it is several WAV files in one" if riff.is_joined(head, self._file) else None
+        unread = riff.has_unstated_bytes(head, self._pipe.size)
+        return "the pipe holds more than its WAV header states" if unread else None
 
     def _is_cut_short(self) -> bool:
         if self.piped:
-            return lacks_declared_bytes(self._pipe.head, self._pipe.size)
+            return riff.lacks_stated_bytes(self._pipe.head, self._pipe.size)
         return is_cut_short(
             self._file,
             self._container,
@@ -153,8 +165,10 @@ class Decoder(contextlib.ExitStack):
             try:
                 frames = decode(packet)
             except av.FFmpegError:
-                self.warnings = ["damaged or truncated: some audio could not be decoded"]
+                self._note_no_audio(bytes(packet), failed=True)
                 continue
+            if not frames:
+                self._note_no_audio(bytes(packet), failed=False)
             for frame in frames:
                 if may_have_gaps and (missing := missing_before(frame)):
                     yield from _drain(pool)
@@ -172,6 +186,13 @@ class Decoder(contextlib.ExitStack):
             if size and pool.samples >= size:
                 yield from _drain(pool)
         yield from _drain(pool)
+
+    def _note_no_audio(self, packet: bytes, failed: bool) -> None:
+        """MP3 files joined end to end have tags in their midst, which may fill many packets."""
+        self._tag_left = max(self._tag_left, mp3.tag_bytes(packet))
+        if failed and packet and not self._tag_left:
+            self.warnings = ["damaged or truncated: some audio could not be decoded"]
+        self._tag_left = max(0, self._tag_left - len(packet))
 
     def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
         try:

@@ -1,0 +1,67 @@
+"""WAV and its relatives begin by stating their size, and do not always keep to it."""
+
+import io
+from typing import IO, Literal
+
+HEAD = 28  # bytes that hold the size, in any of these formats
+# By the first four bytes: where the size is, and its byte order.
+_SIZES: dict[bytes, tuple[slice, Literal["little", "big"]]] = {
+    b"RIFF": (slice(4, 8), "little"),
+    b"FORM": (slice(4, 8), "big"),
+    b"RF64": (slice(20, 28), "little"),
+    b"BW64": (slice(20, 28), "little"),
+    b"riff": (slice(16, 24), "little"),
+}
+_UNCOUNTED = 8  # bytes before a WAV file's count begins
+_SLACK = 4096  # bytes of headers or padding, which writers count in different ways
+_NOT_SAMPLES = (b"RIFF", b"RF64", b"LIST", b"ID3", b"id3 ", b"TAG", b"APETAGEX")
+
+
+def has_size(head: bytes) -> bool:
+    return head[:4] in _SIZES
+
+
+def is_wave(head: bytes) -> bool:
+    return has_size(head) and head[8:12] == b"WAVE"
+
+
+def _stated(head: bytes) -> int | None:
+    """A recorder that cannot know the size states next to nothing, or about the most it can."""
+    if not has_size(head):
+        return None
+    place, order = _SIZES[head[:4]]
+    size, most = int.from_bytes(head[place], order), 256 ** len(head[place])
+    unknown = size < _SLACK or min(abs(size - most // 2), most - size) <= 1 << 16
+    return None if unknown else size
+
+
+def lacks_stated_bytes(head: bytes, size: int) -> bool:
+    return size < (_stated(head) or 0)
+
+
+def has_unstated_bytes(head: bytes, size: int) -> bool:
+    return is_wave(head) and size > (_stated(head) or size) + _SLACK
+
+
+def runs_to_the_end(head: bytes, file: IO[bytes] | None) -> bool:
+    """Whether a WAV file's samples go on, whatever its header says. Pass no file for a pipe.
+
+    They do when the recorder was stopped before it could update the header, or passed 4 GB.
+    """
+    if file is not None and (sequel := _sequel(head, file)):
+        return not sequel.lstrip(b"\0").startswith(_NOT_SAMPLES)
+    return is_wave(head) and _stated(head) is None
+
+
+def is_joined(head: bytes, file: IO[bytes]) -> bool:
+    return is_wave(_sequel(head, file).lstrip(b"\0"))
+
+
+def _sequel(head: bytes, file: IO[bytes]) -> bytes:
+    """The first bytes after a WAV file's stated end, if it goes on. Keeps the file's place."""
+    place, sequel = file.tell(), b""
+    if has_unstated_bytes(head, file.seek(0, io.SEEK_END)):
+        file.seek((_stated(head) or 0) + _UNCOUNTED)
+        sequel = file.read(HEAD)
+    file.seek(place)
+    return sequel
