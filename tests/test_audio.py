@@ -4,6 +4,7 @@ import socket
 import av
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -131,6 +132,29 @@ def test_a_late_start_counts_through_joined_recordings(tmp_path, name, codec):
 class Piped(io.BytesIO):
     def seekable(self):
         return False
+
+
+@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
+def test_each_link_of_a_vorbis_chain_is_decoded_with_its_own_settings(opened):
+    links = []
+    for voice, level in ((WOMAN, 0.9), (MAN, 0.1)):
+        link = io.BytesIO()
+        soundfile.write(link, voice, RATE, format="OGG", compression_level=level)
+        links.append(link.getvalue())
+    chain = load(opened(b"".join(links)))[0]
+    assert np.abs(chain[-len(MAN) :] - load(links[1])[0][-len(MAN) :]).max() < 1e-4
+
+
+@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
+def test_a_broadcast_whose_sound_moves_is_followed_or_flagged(recognizer, tmp_path, opened):
+    def broadcast(voice, **options):
+        return encode(tmp_path / "a.ts", np.tile(voice, 3), "mp2", 48000, **options).read_bytes()
+
+    first, moved = broadcast(WOMAN), {"mpegts_start_pid": "512"}
+    timeline = recognizer.segment(opened(first + broadcast(MAN, **moved)))
+    assert (timeline.seconds("male"), timeline.warning) == (pytest.approx(18, abs=1), None)
+    another = broadcast(MAN, **moved, mpegts_service_id="7", mpegts_pmt_start_pid="4200")
+    assert "only the first 18.0 s" in recognizer.predict(opened(first + another)).warning
 
 
 def stating(wav, size):

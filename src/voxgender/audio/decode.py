@@ -9,11 +9,11 @@ from typing import IO
 import av
 import numpy as np
 
-from voxgender.audio import mp3, ogg, riff
+from voxgender.audio import ogg, riff
 from voxgender.audio.clock import Clock
 from voxgender.audio.convert import Samples, check_rate, to_float
 from voxgender.audio.files import Nameless, Pipe
-from voxgender.audio.truncation import declared_seconds, is_cut_short
+from voxgender.audio.losses import Losses, declared_seconds
 from voxgender.errors import AudioError
 
 Block = tuple[Samples, int]  # (channels, samples) and their rate
@@ -28,6 +28,7 @@ _OPTIONS = {
     ),
     "protocol_whitelist": "none",
 }
+_FOLLOW_TRACK = {"merge_pmt_versions": "1"}  # when a broadcast moves its sound to another PID
 # By default FFmpeg holds back seconds of a pipe, and searches a WAV file for another format hidden
 # in its samples, which costs more than analysing a clip.
 _QUICK_START = {"analyzeduration": "200000", "max_probe_packets": "1"}
@@ -44,8 +45,6 @@ class Decoder(contextlib.ExitStack):
         super().__init__()
         self.position = 0.0  # seconds, where the next block begins
         self.warnings: list[str] = []
-        self._last: av.Packet[av.AudioStream] | None = None
-        self._tag_left = 0  # bytes
         try:
             self._open(file)
         except BaseException:
@@ -68,15 +67,16 @@ class Decoder(contextlib.ExitStack):
             self.piped = False
         if not self.piped:
             file.seek(0)
-        options = _OPTIONS | (_QUICK_START if self.piped or riff.is_wave(head) else {})
-        if riff.runs_to_the_end(head, None if self.piped else file):
-            options["ignore_length"] = "1"
+        quick = self.piped or riff.is_wave(head)
+        endless = riff.runs_to_the_end(head, None if self.piped else file)
         self._file, self._pipe = file, Pipe(head, file)
         try:
             container = av.open(
                 self._pipe if self.piped else Nameless(file),
                 "r",
-                container_options=options,
+                container_options=_OPTIONS | (_QUICK_START if quick else {}),
+                # PyAV warns of container options that a format lacks, but not of these.
+                options=_FOLLOW_TRACK | {"ignore_length": str(int(endless))},
                 buffer_size=1 << 16,
             )
         except av.FFmpegError:
@@ -89,6 +89,7 @@ class Decoder(contextlib.ExitStack):
             raise AudioError("the audio track uses an unknown codec")
         self._stream.codec_context.thread_count = 1
         self._clock = Clock(container)
+        self._losses = Losses(container, self._pipe if self.piped else file)
 
     @property
     def live(self) -> bool:
@@ -131,27 +132,9 @@ class Decoder(contextlib.ExitStack):
             self.position += block.shape[1] / rate
         if self.position == began == 0:
             raise AudioError("no audio could be decoded: the file is empty or damaged")
-        if self._is_cut_short():
-            self.warnings = [f"truncated: the audio ends early, at {self.position:.1f} s"]
-        elif cause := self._why_unread():
-            self.warnings = [f"only the first {self.position:.1f} s were read: {cause}"]
-
-    def _why_unread(self) -> str | None:
-        head = self._pipe.head
-        if not self.piped:
-            return "it is several WAV files in one" if riff.is_joined(head, self._file) else None
-        unread = riff.has_unstated_bytes(head, self._pipe.size)
-        return "the pipe holds more than its WAV header states" if unread else None
-
-    def _is_cut_short(self) -> bool:
-        if self.piped:
-            return riff.lacks_stated_bytes(self._pipe.head, self._pipe.size)
-        return is_cut_short(
-            self._file,
-            self._container,
-            self.position - self._clock.delay(self._stream.start_time),
-            b"" if self._last is None else bytes(self._last),
-        )
+        delay = self._clock.delay(self._stream.start_time)
+        if warning := self._losses.warning(self.position, delay):
+            self.warnings = [warning]
 
     def _pooled(self) -> Iterator[Block]:
         """Gather frames in C: a call into NumPy for each would cost more than decoding it.
@@ -161,14 +144,17 @@ class Decoder(contextlib.ExitStack):
         pool, size = av.AudioFifo(), 0
         decode = self._stream.codec_context.decode
         may_have_gaps, missing_before = self._clock.may_have_gaps, self._clock.missing_before
+        vorbis = self._stream.codec_context.name == "vorbis"
         for packet in self._packets():
+            if vorbis and packet.has_sidedata("new_extradata"):
+                decode = _next_vorbis_decoder(packet).decode
             try:
                 frames = decode(packet)
             except av.FFmpegError:
-                self._note_no_audio(bytes(packet), failed=True)
+                self._losses.no_audio_in(bytes(packet), failed=True)
                 continue
             if not frames:
-                self._note_no_audio(bytes(packet), failed=False)
+                self._losses.no_audio_in(bytes(packet), failed=False)
             for frame in frames:
                 if may_have_gaps and (missing := missing_before(frame)):
                     yield from _drain(pool)
@@ -187,21 +173,22 @@ class Decoder(contextlib.ExitStack):
                 yield from _drain(pool)
         yield from _drain(pool)
 
-    def _note_no_audio(self, packet: bytes, failed: bool) -> None:
-        """MP3 files joined end to end have tags in their midst, which may fill many packets."""
-        self._tag_left = max(self._tag_left, mp3.tag_bytes(packet))
-        if failed and packet and not self._tag_left:
-            self.warnings = ["damaged or truncated: some audio could not be decoded"]
-        self._tag_left = max(0, self._tag_left - len(packet))
-
     def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
+        losses = self._losses
         try:
             for packet in self._container.demux(self._stream):
                 if packet.size:
-                    self._last = packet
+                    losses.last, losses.reached = packet, packet.pos or losses.reached
                 yield packet
         except av.FFmpegError:
-            self.warnings = ["truncated or damaged: the file could not be read to its end"]
+            losses.unreadable()
+
+
+def _next_vorbis_decoder(packet: "av.Packet[av.AudioStream]") -> av.AudioCodecContext:
+    """Each of a chain of Ogg files has its own codebooks, but FFmpeg keeps to the first."""
+    decoder = av.AudioCodecContext.create("vorbis", "r")
+    decoder.extradata = bytes(packet.get_sidedata("new_extradata"))
+    return decoder
 
 
 def _silence(seconds: float, like: av.AudioFrame) -> Iterator[Block]:
