@@ -13,7 +13,7 @@ from benchmarks.markdown import table
 from recipes.bundled.bank import Row, decode, is_held_out, manifest
 from recipes.bundled.debian import SPOKEN, recordings
 from recipes.bundled.effects import unit
-from voxgender.audio import RATE
+from voxgender.audio import RATE, load
 from voxgender.batch.inputs import local_item
 from voxgender.batch.jobs import Job, Predict, SegmentJob
 from voxgender.batch.runner import Runner
@@ -22,6 +22,7 @@ from voxgender.metrics import TimelineErrors, score_clips, score_timeline
 from voxgender.model_folder import ModelFolder
 from voxgender.recognizer import Recognizer
 from voxgender.results import GENDERS, Record, Turn
+from voxgender.scoring import FRAME
 
 
 def run(job: Job, paths: Iterable[str]) -> list[list[Record]]:
@@ -129,12 +130,16 @@ def turns_of(records: list[Record]) -> list[Turn]:
     return [Turn(record["start"], record["end"], record["label"]) for record in records]
 
 
+def kind_of(timeline: str) -> str:
+    return "programme" if timeline.startswith("programme") else "meetings"
+
+
 def timeline_table(folder: Path, model: ModelFolder | None, ina: dict[str, list[Turn]]) -> None:
     reference = read_annotations(folder / "reference.csv")
     totals: dict[tuple[str, str], TimelineErrors] = defaultdict(TimelineErrors)
     found = run(SegmentJob(model), (str(folder / name) for name in reference))
     for (name, truth), records in zip(reference.items(), found, strict=True):
-        kind = "programme" if name.startswith("programme") else "meetings"
+        kind = kind_of(name)
         for system, turns in (("voxgender", turns_of(records)), ("ina", ina[str(folder / name)])):
             totals[kind, system] += score_timeline(truth.turns, turns)
     keys = ("identification_error", "false_alarm", "miss", "confusion", "share_error")
@@ -153,6 +158,23 @@ def timeline_table(folder: Path, model: ModelFolder | None, ina: dict[str, list[
             for name, errors in totals.items()
         ],
     )
+
+
+def alignment_table(folder: Path, model: ModelFolder | None) -> None:
+    """How far the timelines' errors depend on where the frames happen to fall."""
+    recognizer, cuts = Recognizer(model), range(0, FRAME, FRAME // 8)
+    totals: dict[str, list[TimelineErrors]] = defaultdict(lambda: [TimelineErrors() for _ in cuts])
+    for name, truth in read_annotations(folder / "reference.csv").items():
+        samples = load(folder / name)[0]
+        for index, cut in enumerate(cuts):
+            found = recognizer.segment(samples[cut:], RATE)
+            turns = [Turn(s.start + cut / RATE, s.end + cut / RATE, s.label) for s in found]
+            totals[kind_of(name)][index] += score_timeline(truth.turns, turns)
+    lines = []
+    for kind, errors in totals.items():
+        values = [100 * each.record()["identification_error"] for each in errors]
+        lines.append([kind, *(f"{pick(values):.1f}" for pick in (np.min, np.mean, np.max))])
+    table(["Identification error with 0 to 70 ms cut off, %", "Least", "Mean", "Most"], lines)
 
 
 def nonspeech_table(corpora: Path, model: ModelFolder | None) -> None:
@@ -211,6 +233,7 @@ def main() -> None:
     rows = manifest(corpora / "dev")
     clip_tables(Clips(rows, model, [stored.get(row["path"], []) for row in rows]))
     timeline_table(corpora / "timelines", model, stored)
+    alignment_table(corpora / "timelines", model)
     nonspeech_table(corpora, model)
     beds_table(corpora, model)
     if arguments.words:
