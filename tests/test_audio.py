@@ -171,6 +171,20 @@ def test_a_wav_header_that_was_left_behind_loses_nothing(tmp_path_factory, sampl
     assert audio.warning is None
 
 
+def test_silence_past_a_wav_header_is_not_searched_for_chunks(tmp_path):
+    class Counting(io.BytesIO):
+        seeks = 0
+
+        def seek(self, *place):
+            self.seeks += 1
+            return super().seek(*place)
+
+    wav = write_wav(tmp_path / "a.wav", np.r_[WOMAN, np.zeros(60 * RATE), MAN]).read_bytes()
+    file = Counting(stating(wav, 2 * len(WOMAN)))
+    assert np.array_equal(load(Audio(file, start=65))[0], load(wav)[0][65 * RATE :])
+    assert file.seeks < 100
+
+
 @pytest.mark.parametrize("size", [0, 0x7FFF_F000, 0x8000_0000, 0xFFFF_FFFF])
 @pytest.mark.parametrize("opened", [io.BytesIO, Piped])
 def test_a_wav_of_unknown_length_is_not_truncated(recognizer, tmp_path, opened, size):

@@ -65,14 +65,16 @@ class Decoder(contextlib.ExitStack):
             file.write(head)
             shutil.copyfileobj(piped, file)
             self.piped = False
-        if not self.piped:
+        overruns = not self.piped and riff.overruns(head, file)
+        # If it can seek, FFmpeg takes silence past a WAV file's stated end for millions of chunks.
+        self._seekable = not (self.piped or overruns)
+        if self._seekable:
             file.seek(0)
-        quick = self.piped or riff.is_wave(head)
-        endless = riff.runs_to_the_end(head, None if self.piped else file)
+        quick, endless = self.piped or riff.is_wave(head), overruns or riff.is_unsized(head)
         self._file, self._pipe = file, Pipe(head, file)
         try:
             container = av.open(
-                self._pipe if self.piped else Nameless(file),
+                Nameless(file) if self._seekable else self._pipe,
                 "r",
                 container_options=_OPTIONS | (_QUICK_START if quick else {}),
                 # PyAV warns of container options that a format lacks, but not of these.
@@ -105,7 +107,7 @@ class Decoder(contextlib.ExitStack):
     def skip_towards(self, seconds: float) -> None:
         """Move to shortly before a time, if the file allows it; `position` tells where."""
         stream = self._stream
-        if self.piped or seconds < _SEEK_FROM or not stream.time_base:
+        if not self._seekable or seconds < _SEEK_FROM or not stream.time_base:
             return
         if self._clock.may_reset and not ogg.is_single(self._file):
             return  # in recordings joined end to end, a timestamp may come round again

@@ -43,14 +43,17 @@ def has_unstated_bytes(head: bytes, size: int) -> bool:
     return is_wave(head) and size > (_stated(head) or size) + _SLACK
 
 
-def runs_to_the_end(head: bytes, file: IO[bytes] | None) -> bool:
-    """Whether a WAV file's samples go on, whatever its header says. Pass no file for a pipe.
+def is_unsized(head: bytes) -> bool:
+    return is_wave(head) and _stated(head) is None
+
+
+def overruns(head: bytes, file: IO[bytes]) -> bool:
+    """Whether a WAV file's samples go on past its stated end.
 
     They do when the recorder was stopped before it could update the header, or passed 4 GB.
     """
-    if file is not None and (sequel := _sequel(head, file)):
-        return not sequel.lstrip(b"\0").startswith(_NOT_SAMPLES)
-    return is_wave(head) and _stated(head) is None
+    sequel = _sequel(head, file)
+    return bool(sequel) and not sequel.lstrip(b"\0").startswith(_NOT_SAMPLES)
 
 
 def is_joined(head: bytes, file: IO[bytes]) -> bool:
