@@ -44,7 +44,7 @@ class Decoder(contextlib.ExitStack):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__()
         self.position = 0.0  # seconds, where the next block begins
-        self.warnings: list[str] = []
+        self.warning: str | None = None
         try:
             self._open(file)
         except BaseException:
@@ -91,7 +91,7 @@ class Decoder(contextlib.ExitStack):
             raise AudioError("the audio track uses an unknown codec")
         self._stream.codec_context.thread_count = 1
         self._clock = Clock(container)
-        self._losses = Losses(container, self._pipe if self.piped else file)
+        self._losses = Losses(container, head, self._pipe if self.piped else file)
 
     @property
     def live(self) -> bool:
@@ -127,7 +127,7 @@ class Decoder(contextlib.ExitStack):
             self._container.seek(0)  # it landed at an unknown time, or beyond a hole in the track
 
     def blocks(self) -> Iterator[Block]:
-        """Yield blocks to the end of the file, then note in `warnings` if any is missing."""
+        """Yield blocks to the end of the file, then note in `warning` if any is missing."""
         began = self.position
         for block, rate in self._pooled():
             yield block, rate
@@ -135,8 +135,7 @@ class Decoder(contextlib.ExitStack):
         if self.position == began == 0:
             raise AudioError("no audio could be decoded: the file is empty or damaged")
         delay = self._clock.delay(self._stream.start_time)
-        if warning := self._losses.warning(self.position, delay):
-            self.warnings = [warning]
+        self.warning = self._losses.warning(self.position, delay)
 
     def _pooled(self) -> Iterator[Block]:
         """Gather frames in C: a call into NumPy for each would cost more than decoding it.

@@ -12,7 +12,7 @@ class Pipe:
 
     def __init__(self, head: bytes, file: IO[bytes]) -> None:
         self._file, self._held, self._ended = file, bytearray(head), False
-        self.head, self.size = head, len(head)
+        self.size = len(head)
         self.drained = True
 
     def read(self, size: int) -> bytes:

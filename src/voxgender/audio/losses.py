@@ -18,8 +18,10 @@ _TAIL_SECONDS, _TAIL_BYTES = 10.0, 1 << 17
 class Losses:
     """Told of what happens while a file is decoded, and asked for a warning at its end."""
 
-    def __init__(self, container: av.container.InputContainer, source: IO[bytes] | Pipe) -> None:
-        self._container, self._source = container, source
+    def __init__(
+        self, container: av.container.InputContainer, head: bytes, source: IO[bytes] | Pipe
+    ) -> None:
+        self._container, self._head, self._source = container, head, source
         self._name = container.format.name.split(",")[0]
         self._damage: str | None = None
         self._tag_left = 0  # bytes
@@ -38,21 +40,17 @@ class Losses:
 
     def warning(self, end: float, delay: float) -> str | None:
         """The track began `delay` seconds into the file, and was decoded up to `end`."""
-        if isinstance(source := self._source, Pipe):
-            head, size = source.head, source.size
-        else:
-            size = source.seek(0, io.SEEK_END)
-            source.seek(0)
-            head = source.read(riff.HEAD)
-        if self._is_cut_short(head, size, end - delay):
+        source = self._source
+        size = source.size if isinstance(source, Pipe) else source.seek(0, io.SEEK_END)
+        if self._is_cut_short(size, end - delay):
             return f"truncated: the audio ends early, at {end:.1f} s"
-        if cause := self._why_unread(head, size, end):
+        if cause := self._why_unread(size, end):
             return f"only the first {end:.1f} s were read: {cause}"
         return self._damage
 
-    def _is_cut_short(self, head: bytes, size: int, decoded: float) -> bool:
-        if riff.has_size(head):
-            return riff.lacks_stated_bytes(head, size)
+    def _is_cut_short(self, size: int, decoded: float) -> bool:
+        if riff.has_size(self._head):
+            return riff.lacks_stated_bytes(self._head, size)
         if isinstance(file := self._source, Pipe):
             return False
         if self._name == "ogg":
@@ -62,15 +60,15 @@ class Losses:
             return mp3.is_cut_short(file, rate, decoded, bytes(self.last or b""))
         return self._name in _STATED_LENGTH and decoded < declared_seconds(self._container) - _SLACK
 
-    def _why_unread(self, head: bytes, size: int, end: float) -> str | None:
+    def _why_unread(self, size: int, end: float) -> str | None:
         if self._name in ("mpeg", "mpegts"):
             tail = size - self.reached
             if tail > _TAIL_BYTES and tail * end > self.reached * _TAIL_SECONDS:
                 return "the stream goes on without its first audio track"
         elif isinstance(self._source, Pipe):
-            if riff.has_unstated_bytes(head, size):
+            if riff.has_unstated_bytes(self._head, size):
                 return "the pipe holds more than its WAV header states"
-        elif riff.is_joined(head, self._source):
+        elif riff.is_joined(self._head, self._source):
             return "it is several WAV files in one"
         return None
 

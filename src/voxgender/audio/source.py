@@ -63,7 +63,8 @@ class Audio:
                 for block in self._within(decoder.blocks(), decoder.position):
                     self.live = decoder.live
                     yield block
-                self._warnings += decoder.warnings
+                if decoder.warning:
+                    self._warnings.append(decoder.warning)
                 self.ended = True
         except OSError as error:
             raise AudioError(storage.explain(error)) from None
