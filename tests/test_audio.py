@@ -197,10 +197,35 @@ def test_a_wav_of_3_gb_cut_short_is_flagged(recognizer, tmp_path):
     assert "truncated" in recognizer.predict(stating(wav, 3 * 10**9)).warning
 
 
-@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
-def test_joined_wav_files_are_flagged(recognizer, tmp_path, opened):
-    wav = write_wav(tmp_path / "a.wav", WOMAN).read_bytes()
-    assert "only the first 6.0 s" in recognizer.predict(opened(wav + wav)).warning
+@pytest.mark.parametrize(
+    ("name", "codec", "opened"),
+    [
+        ("a.wav", "pcm_s16le", io.BytesIO),
+        ("a.wav", "pcm_s16le", Piped),
+        ("a.aiff", "pcm_s16be", io.BytesIO),
+        ("a.aiff", "pcm_s16be", Piped),
+        ("a.m4a", "aac", io.BytesIO),
+        ("a.m4a", "aac", Piped),
+        ("a.w64", "pcm_s16le", io.BytesIO),
+        ("a.caf", "pcm_s16le", io.BytesIO),
+        ("a.flv", "aac", io.BytesIO),
+        ("a.wma", "wmav2", io.BytesIO),
+        ("a.tta", "tta", io.BytesIO),
+        ("a.voc", "pcm_s16le", io.BytesIO),
+    ],
+)
+def test_joined_files_that_are_not_read_whole_are_flagged(
+    recognizer, tmp_path, name, codec, opened
+):
+    one = encode(tmp_path / name, WOMAN, codec).read_bytes()
+    assert recognizer.predict(opened(one)).warning is None
+    assert recognizer.predict(opened(one + one)).warning.startswith("only the first 6.")
+
+
+def test_a_piped_avi_file_may_go_on_past_its_stated_size(recognizer, tmp_path):
+    one = encode(tmp_path / "a.avi", WOMAN, "pcm_s16le").read_bytes()
+    result = recognizer.predict(Piped(one + one))
+    assert (result.duration, result.warning) == (pytest.approx(12, abs=0.1), None)
 
 
 def id3(size):

@@ -5,7 +5,7 @@ from typing import IO
 
 import av
 
-from voxgender.audio import mp3, ogg, riff
+from voxgender.audio import joins, mp3, ogg, riff
 from voxgender.audio.files import Pipe
 
 _SLACK = 0.25  # seconds of encoder padding that a header may count and a decoder drops
@@ -42,10 +42,10 @@ class Losses:
         """The track began `delay` seconds into the file, and was decoded up to `end`."""
         source = self._source
         size = source.size if isinstance(source, Pipe) else source.seek(0, io.SEEK_END)
-        if self._is_cut_short(size, end - delay):
-            return f"truncated: the audio ends early, at {end:.1f} s"
         if cause := self._why_unread(size, end):
             return f"only the first {end:.1f} s were read: {cause}"
+        if self._is_cut_short(size, end - delay):
+            return f"truncated: the audio ends early, at {end:.1f} s"
         return self._damage
 
     def _is_cut_short(self, size: int, decoded: float) -> bool:
@@ -67,9 +67,9 @@ class Losses:
                 return "the stream goes on without its first audio track"
         elif isinstance(self._source, Pipe):
             if riff.has_unstated_bytes(self._head, size):
-                return "the pipe holds more than its WAV header states"
-        elif riff.is_joined(self._head, self._source):
-            return "it is several WAV files in one"
+                return "the pipe holds more than its header states"
+        elif self.reached and joins.begins_again(self._head, self._source, self.reached):
+            return "it is several files in one"
         return None
 
 

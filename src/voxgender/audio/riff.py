@@ -40,7 +40,8 @@ def lacks_stated_bytes(head: bytes, size: int) -> bool:
 
 
 def has_unstated_bytes(head: bytes, size: int) -> bool:
-    return is_wave(head) and size > (_stated(head) or size) + _SLACK
+    """AVI is exempt: it states the size of its first gigabyte alone."""
+    return head[8:12] != b"AVI " and size > (_stated(head) or size) + _SLACK
 
 
 def is_unsized(head: bytes) -> bool:
@@ -52,19 +53,9 @@ def overruns(head: bytes, file: IO[bytes]) -> bool:
 
     They do when the recorder was stopped before it could update the header, or passed 4 GB.
     """
-    sequel = _sequel(head, file)
-    return bool(sequel) and not sequel.lstrip(b"\0").startswith(_NOT_SAMPLES)
-
-
-def is_joined(head: bytes, file: IO[bytes]) -> bool:
-    return is_wave(_sequel(head, file).lstrip(b"\0"))
-
-
-def _sequel(head: bytes, file: IO[bytes]) -> bytes:
-    """The first bytes after a WAV file's stated end, if it goes on. Keeps the file's place."""
     place, sequel = file.tell(), b""
-    if has_unstated_bytes(head, file.seek(0, io.SEEK_END)):
+    if is_wave(head) and has_unstated_bytes(head, file.seek(0, io.SEEK_END)):
         file.seek((_stated(head) or 0) + _UNCOUNTED)
         sequel = file.read(HEAD)
     file.seek(place)
-    return sequel
+    return bool(sequel) and not sequel.lstrip(b"\0").startswith(_NOT_SAMPLES)
