@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.sounds import MAN, RATE, WHOLE, WOMAN, encode, write_wav
 from voxgender import AudioError
 from voxgender.audio import Audio, Converter, load
+from voxgender.audio.joins import Lookout
 
 FILES = [
     ("telephone.wav", "pcm_mulaw", 8000, "mono"),
@@ -208,8 +209,11 @@ def test_a_wav_of_3_gb_cut_short_is_flagged(recognizer, tmp_path):
         ("a.m4a", "aac", Piped),
         ("a.w64", "pcm_s16le", io.BytesIO),
         ("a.caf", "pcm_s16le", io.BytesIO),
+        ("a.caf", "pcm_s16le", Piped),
         ("a.flv", "aac", io.BytesIO),
+        ("a.flv", "aac", Piped),
         ("a.wma", "wmav2", io.BytesIO),
+        ("a.wma", "wmav2", Piped),
         ("a.tta", "tta", io.BytesIO),
         ("a.voc", "pcm_s16le", io.BytesIO),
     ],
@@ -220,6 +224,15 @@ def test_joined_files_that_are_not_read_whole_are_flagged(
     one = encode(tmp_path / name, WOMAN, codec).read_bytes()
     assert recognizer.predict(opened(one)).warning is None
     assert recognizer.predict(opened(one + one)).warning.startswith("only the first 6.")
+
+
+@pytest.mark.parametrize("piece", [1, 3, 7, 100])
+def test_a_join_is_seen_however_a_pipe_divides_it(piece):
+    one = b"caff\0\x01\0\0" + bytes(50)
+    data, lookout = one + one, Lookout(one[:28])
+    for start in range(28, len(data), piece):
+        lookout.see(data[start : start + piece], min(start + piece, len(data)))
+    assert lookout.latest == len(one)
 
 
 def test_a_piped_avi_file_may_go_on_past_its_stated_size(recognizer, tmp_path):

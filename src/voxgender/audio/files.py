@@ -4,6 +4,8 @@ import io
 import select
 from typing import IO
 
+from voxgender.audio.joins import Lookout
+
 _AHEAD = 1 << 17  # bytes; more than FFmpeg holds back, so a burst's end is always seen coming
 
 
@@ -14,12 +16,14 @@ class Pipe:
         self._file, self._held, self._ended = file, bytearray(head), False
         self.size = len(head)
         self.drained = True
+        self.lookout = Lookout(head)
 
     def read(self, size: int) -> bytes:
         while len(self._held) < _AHEAD and not self._ended and (not self._held or self._ready()):
             data = getattr(self._file, "read1", self._file.read)(size)
             self._held += data
             self.size, self._ended = self.size + len(data), not data
+            self.lookout.see(data, self.size)
         self.drained = len(self._held) < _AHEAD and not self._ended
         data = bytes(self._held[:size])
         del self._held[:size]

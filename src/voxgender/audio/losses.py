@@ -13,6 +13,7 @@ _SLACK = 0.25  # seconds of encoder padding that a header may count and a decode
 _STATED_LENGTH = ("flac", "mov", "matroska", "asf", "wv", "ape", "caf", "au")
 # An MPEG stream may go on for this long after its sound, and for this many bytes.
 _TAIL_SECONDS, _TAIL_BYTES = 10.0, 1 << 17
+_JOINED = "it is several files in one"
 
 
 class Losses:
@@ -66,10 +67,12 @@ class Losses:
             if tail > _TAIL_BYTES and tail * end > self.reached * _TAIL_SECONDS:
                 return "the stream goes on without its first audio track"
         elif isinstance(self._source, Pipe):
+            if 0 < self.reached < self._source.lookout.latest:
+                return _JOINED
             if riff.has_unstated_bytes(self._head, size):
                 return "the pipe holds more than its header states"
         elif self.reached and joins.begins_again(self._head, self._source, self.reached):
-            return "it is several files in one"
+            return _JOINED
         return None
 
 
