@@ -11,8 +11,6 @@ PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/pyt
 
 if not PYTHON.exists():
     venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
-# torch goes first and by version, so that pip takes a CPU build where one is on offer.
-for requirement in (["torch==2.13.0"], ["--editable", ".[test]"]):
-    install = [PYTHON, "-m", "pip", "install", "--quiet", *requirement]
-    subprocess.run(install, cwd=ROOT, check=True)
+install = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"]
+subprocess.run(install, cwd=ROOT, check=True)
 sys.exit(subprocess.run([PYTHON, "-m", "pytest", *sys.argv[1:]], cwd=ROOT).returncode)

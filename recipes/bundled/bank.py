@@ -32,7 +32,7 @@ class Bank:
         return self[index] / np.float32(2**15)
 
     @classmethod
-    def build(cls, path: Path, make: Maker, count: int) -> "Bank":
+    def build(cls, path: Path, make: Maker, count: int) -> Bank:
         """Store what `make` gives for the numbers below `count`, unless an earlier run did so."""
         if not path.with_suffix(".npy").exists():
             bounds = [0]

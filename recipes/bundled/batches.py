@@ -34,7 +34,7 @@ class Batch:
     description: Tensor  # per scene, or NaN
 
     @classmethod
-    def draw(cls, scenes: Scenes, frames: int, count: int, speech_only: bool = False) -> "Batch":
+    def draw(cls, scenes: Scenes, frames: int, count: int, speech_only: bool = False) -> Batch:
         drawn = [scenes.draw(frames, speech_only) for _ in range(count)]
         mel = np.stack([scenes.spectra(scene) @ _FILTERS for scene in drawn])
         labels = ([getattr(s, name) for s in drawn] for name in ("sound", "voice", "moments"))

@@ -85,7 +85,14 @@ def fit(material: Material, lessons: Lessons, recipe: Recipe, path: Path) -> Fra
     sets, began = held_out_batches(material, lessons), time.monotonic()
     steps = range(done + 1, recipe.steps + 1)
     source = Steps(Scenes(material, lessons, recipe.seed, recipe.mix), recipe.seed)
-    batches = DataLoader(source, None, sampler=steps, num_workers=1, prefetch_factor=8)
+    batches = DataLoader(
+        source,
+        None,
+        sampler=steps,
+        num_workers=1,
+        prefetch_factor=8,
+        multiprocessing_context="fork",
+    )
     for step, batch in zip(steps, batches, strict=True):
         with torch.autocast("cpu", enabled=_BFLOAT):
             hidden = network.embed(batch.mel).float()

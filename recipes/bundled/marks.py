@@ -4,28 +4,28 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
-import torch
+import onnxruntime
+from numpy.lib.stride_tricks import sliding_window_view
 
 from recipes.bundled.bank import Bank
 
 STEP = 512  # samples per mark
-_BATCH = 256
+_CONTEXT = 64  # samples that the detector hears before each step
+_GRAPH = "silero_vad/data/silero_vad_16k_sequence.onnx"
 
 
 def mark_speech(bank: Bank, path: Path) -> np.ndarray:
     """Return a (clips, steps) mask, padded with False."""
     if not path.exists():
-        weights = distribution("silero-vad").locate_file("silero_vad/data/silero_vad.jit")
-        detector = torch.jit.load(str(weights))
+        detector = onnxruntime.InferenceSession(str(distribution("silero-vad").locate_file(_GRAPH)))
+        state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
         lengths = np.array([len(bank[index]) // STEP for index in range(len(bank))])
         marks = np.zeros((len(bank), lengths.max() + 1), bool)
-        for batch in np.array_split(np.argsort(lengths), len(bank) // _BATCH + 1):
-            audio = np.zeros((len(batch), (lengths[batch].max() + 1) * STEP), np.float32)
-            for row, index in zip(audio, batch, strict=True):
-                row[: len(bank[index])] = bank.floats(index)
-            with torch.no_grad():
-                scores = detector.audio_forward(torch.from_numpy(audio), 16000).numpy()
-            marks[batch, : scores.shape[1]] = scores > 0.4
+        for index, row in enumerate(marks):
+            samples = np.pad(bank.floats(index), (_CONTEXT, STEP))
+            windows = sliding_window_view(samples, _CONTEXT + STEP)[::STEP]
+            scores = detector.run(["speech_probs"], {"input": windows, **state})[0]
+            row[: len(scores)] = scores > 0.4
         marks[:, :-1] |= marks[:, 1:]  # the detector is causal, so its onsets come a step late
         np.save(path, marks & (np.arange(marks.shape[1]) < lengths[:, None]))
     return np.asarray(np.load(path))

@@ -3,23 +3,22 @@
 import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from voxgender.concurrency import available_cores, bounded_map
+from voxgender.concurrency import available_cores
 
 _CHUNK = 32  # items
-_Result = TypeVar("_Result")
 _work: Callable[[range], Any]
 
 
-def in_chunks(work: Callable[[range], _Result], count: int) -> Iterator[_Result]:
+def in_chunks[Result](work: Callable[[range], Result], count: int) -> Iterator[Result]:
     """`work` for each run of numbers below `count`, in order. Forking lets it be a closure."""
     chunks = [range(count)[first : first + _CHUNK] for first in range(0, count, _CHUNK)]
     cores, fork = available_cores(), multiprocessing.get_context("fork")
     with ProcessPoolExecutor(cores, fork, initializer=_adopt, initargs=(work,)) as pool:
-        yield from bounded_map(pool, _do, chunks, 4 * cores)
+        yield from pool.map(_do, chunks, buffersize=4 * cores)
 
 
 def _adopt(work: Callable[[range], Any]) -> None:

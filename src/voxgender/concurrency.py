@@ -4,24 +4,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
-
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 _READ_AHEAD, _BEHIND = 24, 16  # inputs
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def bounded_map(
+def bounded_map[In, Out](
     executor: Executor, function: Callable[[In], Out], inputs: Iterable[In], limit: int
 ) -> Iterator[Out]:
-    """Like `Executor.map`, but never more than `limit` inputs ahead of the caller."""
+    """Like `Executor.map` with a buffer of `limit`, but results do not wait for it to fill."""
     waiting: deque[Future[Out]] = deque()
     try:
         for item in inputs:
@@ -35,7 +29,7 @@ def bounded_map(
             future.cancel()
 
 
-def pipeline(
+def pipeline[In, Out](
     consume: Callable[[In, Executor | None], Out], inputs: Iterable[In], threads: int
 ) -> Iterator[Out]:
     """Produce inputs on this thread while a second consumes them in order.

@@ -98,7 +98,7 @@ class TimelineErrors:
     found_female: float = 0.0
     found_male: float = 0.0
 
-    def __add__(self, other: "TimelineErrors") -> "TimelineErrors":
+    def __add__(self, other: TimelineErrors) -> TimelineErrors:
         return TimelineErrors(*np.add(astuple(self), astuple(other)).tolist())
 
     def record(self) -> Record:

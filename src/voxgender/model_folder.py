@@ -46,7 +46,7 @@ class Config:
     format_version: int = FORMAT_VERSION
 
     @classmethod
-    def parse(cls, text: bytes) -> "Config":
+    def parse(cls, text: bytes) -> Config:
         fields = json.loads(text)
         if fields["format_version"] > FORMAT_VERSION:
             raise ModelError(
@@ -71,7 +71,7 @@ class ModelFolder:
     graph: bytes = field(repr=False)
 
     @classmethod
-    def read(cls, folder: str | os.PathLike[str] | None = None) -> "ModelFolder":
+    def read(cls, folder: str | os.PathLike[str] | None = None) -> ModelFolder:
         path = BUNDLED if folder is None else Path(folder)
         try:
             config = Config.parse((path / "config.json").read_bytes())

@@ -41,7 +41,7 @@ class Sums:
     failed: bool = False
 
     @classmethod
-    def of(cls, turns: list[Turn]) -> "Sums":
+    def of(cls, turns: list[Turn]) -> Sums:
         female = speech = squares = 0.0
         for turn in turns:
             if turn.speaker in GENDERS:

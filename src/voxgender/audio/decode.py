@@ -174,7 +174,7 @@ class Decoder(contextlib.ExitStack):
                 yield from _drain(pool)
         yield from _drain(pool)
 
-    def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
+    def _packets(self) -> Iterator[av.Packet[av.AudioStream]]:
         losses = self._losses
         try:
             for packet in self._container.demux(self._stream):
@@ -185,7 +185,7 @@ class Decoder(contextlib.ExitStack):
             losses.unreadable()
 
 
-def _next_vorbis_decoder(packet: "av.Packet[av.AudioStream]") -> av.AudioCodecContext:
+def _next_vorbis_decoder(packet: av.Packet[av.AudioStream]) -> av.AudioCodecContext:
     """Each of a chain of Ogg files has its own codebooks, but FFmpeg keeps to the first."""
     decoder = av.AudioCodecContext.create("vorbis", "r")
     decoder.extradata = bytes(packet.get_sidedata("new_extradata"))

@@ -32,7 +32,7 @@ class Pipe:
     def _ready(self) -> bool:
         try:
             return bool(select.select([self._file], [], [], 0.001)[0])
-        except (OSError, TypeError, ValueError):  # it has no descriptor that can be asked
+        except OSError, TypeError, ValueError:  # it has no descriptor that can be asked
             return False
 
 
@@ -45,5 +45,5 @@ class Nameless:
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         try:
             return self._seek(offset, whence)
-        except (OSError, ValueError, OverflowError):  # a damaged header points outside the file
+        except OSError, ValueError, OverflowError:  # a damaged header points outside the file
             return -1

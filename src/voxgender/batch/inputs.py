@@ -83,7 +83,7 @@ def local_item(path: str, start: float = 0.0, end: float | None = None) -> Item:
         return Item(path, start, end)
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return Item(path, start, end)  # opening it will name the cause
     return Item(path, start, end, status.st_size, f"{status.st_size} {status.st_mtime_ns}")
 

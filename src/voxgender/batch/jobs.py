@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from voxgender.recognizer import Recognizer
 
 PREDICTION_COLUMNS = ("path", "label", "p_female", "speech_seconds", "duration", "warning", "error")
-_loaded: dict[tuple[str | None, int], "Recognizer"] = {}
+_loaded: dict[tuple[str | None, int], Recognizer] = {}
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Job:
         except Exception as error:  # one file must not end a batch
             yield {"error": f"{type(error).__name__}: {error}"}
 
-    def records(self, audio: "Audio", item: Item) -> Iterator[Record]:
+    def records(self, audio: Audio, item: Item) -> Iterator[Record]:
         raise NotImplementedError
 
-    def recognizer(self) -> "Recognizer":
+    def recognizer(self) -> Recognizer:
         from voxgender.recognizer import Recognizer
 
         key = self.model.digest if self.model else None, self.threads
@@ -52,7 +52,7 @@ class Job:
             _loaded[key] = Recognizer(self.model, threads=self.threads)
         return _loaded[key]
 
-    def with_threads(self, threads: int) -> "Job":
+    def with_threads(self, threads: int) -> Job:
         return replace(self, threads=threads)
 
     def _columns(self, columns: tuple[str, ...]) -> tuple[str, ...]:
@@ -65,7 +65,7 @@ class Predict(Job):
     def columns(self) -> tuple[str, ...]:
         return self._columns(PREDICTION_COLUMNS)
 
-    def records(self, audio: "Audio", item: Item) -> Iterator[Record]:
+    def records(self, audio: Audio, item: Item) -> Iterator[Record]:
         for part, prediction in self.recognizer().predict_channels(audio, self.channel).items():
             yield vars(prediction) | ({"channel": part} if self.channel == "each" else {})
 
@@ -74,7 +74,7 @@ class Predict(Job):
 class PredictSpeakers(Job):
     columns = ("path", "speaker", *PREDICTION_COLUMNS[1:])
 
-    def records(self, audio: "Audio", item: Item) -> Iterator[Record]:
+    def records(self, audio: Audio, item: Item) -> Iterator[Record]:
         assert self.channel != "each"
         found = self.recognizer().predict_speakers(audio, item.turns, channel=self.channel)
         for speaker, prediction in found.items():
@@ -87,7 +87,7 @@ class SegmentJob(Job):
     def columns(self) -> tuple[str, ...]:
         return self._columns(SEGMENT_COLUMNS)
 
-    def records(self, audio: "Audio", item: Item) -> Iterator[Record]:
+    def records(self, audio: Audio, item: Item) -> Iterator[Record]:
         held: list[Record] = []  # a file's warning is known only at its end
         for part, segment in self.recognizer().stream_channels(audio, self.channel):
             held.append(vars(segment) | ({"channel": part} if self.channel == "each" else {}))
@@ -102,7 +102,7 @@ class Features(Job):
     front_end: FrontEnd = FrontEnd("short-term")
     rate: int | None = None  # None keeps each file's own
 
-    def records(self, audio: "Audio", item: Item) -> Iterator[Record]:
+    def records(self, audio: Audio, item: Item) -> Iterator[Record]:
         from voxgender.audio import load
         from voxgender.features import specan
         from voxgender.features.clip import clip_features

@@ -35,13 +35,13 @@ class Runner:
     watch: Callable[[Iterator[Result], Sequence[Item]], Iterator[Result]] | None = None
 
     def run(
-        self, job: Job, items: Sequence[Item], journal: "Journal | None" = None
+        self, job: Job, items: Sequence[Item], journal: Journal | None = None
     ) -> Iterator[Result]:
         """Yield each item with its records. Those of a pipe arrive as they are read."""
         results = self._run(job, items, journal)
         return self.watch(results, items) if self.watch else results
 
-    def _run(self, job: Job, items: Sequence[Item], journal: "Journal | None") -> Iterator[Result]:
+    def _run(self, job: Job, items: Sequence[Item], journal: Journal | None) -> Iterator[Result]:
         if len(items) == 1 and not (self.scheduler or journal):  # not worth a second process
             found = job.with_threads(self.workers).run(items[0])
             yield items[0], found if storage.is_pipe(items[0].path) else list(found)

@@ -180,7 +180,7 @@ def runner_of(arguments: Arguments) -> Runner:
 
 def corpus_of(
     arguments: Arguments, path: str | None = None, *, labelled: bool = True, filtered: bool = True
-) -> "Corpus":
+) -> Corpus:
     from voxgender.corpus import read_corpus
 
     corpus = read_corpus(path or arguments.corpus)
@@ -193,7 +193,7 @@ def corpus_of(
     return corpus
 
 
-def settings_of(arguments: Arguments, arch: str) -> "Settings":
+def settings_of(arguments: Arguments, arch: str) -> Settings:
     from voxgender.architectures import Settings
 
     names = ("protocol", "recipe", "epochs", "seed", "select", "pca", "denoise", "block")

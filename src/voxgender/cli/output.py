@@ -63,7 +63,7 @@ class Batch(contextlib.ExitStack):
         self.live = len(items) == 1 and storage.is_pipe(items[0].path)
         self.journal: Journal | None = None
 
-    def __enter__(self) -> "Batch":
+    def __enter__(self) -> Batch:
         arguments, job = self._arguments, self._job
         folder = vars(arguments).get("output_dir")
         output = folder or arguments.output

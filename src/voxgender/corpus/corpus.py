@@ -61,12 +61,12 @@ class Corpus:
             )
         return [clip.value(key) for clip in self.clips]
 
-    def subset(self, keep: Sequence[bool] | np.ndarray) -> "Corpus":
+    def subset(self, keep: Sequence[bool] | np.ndarray) -> Corpus:
         features = None if self.features is None else self.features[np.asarray(keep, bool)]
         clips = [clip for clip, kept in zip(self.clips, keep, strict=True) if kept]
         return replace(self, clips=clips, features=features)
 
-    def where(self, condition: str) -> "Corpus":
+    def where(self, condition: str) -> Corpus:
         """Keep the rows that meet `column=a,b` or `column!=a,b`."""
         name, equals, values = condition.partition("=")
         if not equals:
@@ -77,7 +77,7 @@ class Corpus:
             raise CorpusError(f"no row of {self.path} has {condition}")
         return kept
 
-    def labelled(self) -> "Corpus":
+    def labelled(self) -> Corpus:
         kept = self.subset([clip.gender is not None for clip in self.clips])
         if not kept.clips:
             seen = (

@@ -116,7 +116,7 @@ def _kaldi(root: Path) -> Corpus:
         try:
             recording, first, last = entry.split()[:3]
             name, start, end = recordings[recording], float(first), float(last)
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise CorpusError(
                 f"{root / 'segments'}: {utterance} needs a recording of wav.scp, a start and an end"
             ) from None

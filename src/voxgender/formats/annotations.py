@@ -92,7 +92,7 @@ def _jsonl(path: str) -> Table:
         try:
             record = json.loads(line)
             values = [record[key] for key in columns[:4]] + [record.get(k) for k in columns[4:]]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise TableError(f"{path}, line {number}: not a record of `segment`") from None
         rows[number] = ["" if value is None else str(value) for value in values]
     return _table(path, columns, rows)

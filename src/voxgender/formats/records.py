@@ -17,16 +17,6 @@ _NOTES = ("protocol", "recipe", "tested_on")  # the same in every record, and lo
 _TIMES = ("start", "end", "duration", "speech_seconds", "female_seconds", "male_seconds")
 
 
-class _UnixLines:
-    """Told to end lines with \\n alone, Python 3.11's csv would leave a \\r in a cell unquoted."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
-
-    def write(self, row: str) -> None:
-        self._file.write(row.removesuffix("\r\n") + "\n")
-
-
 def write_records(
     records: Iterable[Record], columns: Sequence[str], form: str, file: IO[str], live: bool = False
 ) -> None:
@@ -38,7 +28,7 @@ def write_records(
             row = {column: record.get(column) for column in columns}
             file.write(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n")
     elif form == "csv":
-        writer = csv.writer(_UnixLines(file))
+        writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(guard_cell, columns))
         for record in records:
             cells = map(record.get, columns)
