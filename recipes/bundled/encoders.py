@@ -53,7 +53,8 @@ def _whisper() -> Callable[[Tensor], list[Tensor]]:
 def _resemblyzer() -> Callable[[Tensor], Tensor]:
     path = distribution("resemblyzer").locate_file("resemblyzer/pretrained.pt")
     lstm, linear = nn.LSTM(40, 256, 3, batch_first=True), nn.Linear(256, 256)
-    state = torch.load(str(path), map_location="cpu")["model_state"]
+    # torch will not read so old a format as weights only. In 0.1.4 it holds nothing but tensors.
+    state = torch.load(str(path), "cpu", weights_only=False)["model_state"]
     nn.ModuleDict({"lstm": lstm, "linear": linear}).load_state_dict(state, strict=False)
 
     def encode(audio: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ _SPEECHLIKE, _NEVER = np.log(0.3), np.log(1e-12)
 def _most(values: np.ndarray, frames: np.ndarray, reach: int) -> np.ndarray:
     """The maximum within `reach` of each of the frames."""
     bounds = np.column_stack([np.maximum(frames - reach, 0), frames + reach + 1])
-    padded = np.append(values, -np.inf)
+    padded = np.pad(values, (0, 1), constant_values=-np.inf)
     return np.maximum.reduceat(padded, np.minimum(bounds, len(values)).ravel())[::2]
 
 
