@@ -1,6 +1,7 @@
 """Times voxgender beside its peers, as whole processes. Needs ffmpeg and uv. Prints Markdown."""
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
@@ -187,6 +188,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    # As pip does for a wheel. Where Python may not save bytecode, every run would compile it anew.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
     inputs = Inputs(arguments.corpora.resolve())
     with tempfile.TemporaryDirectory() as scratch:
         lines = (
