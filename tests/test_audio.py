@@ -226,6 +226,30 @@ def test_joined_files_that_are_not_read_whole_are_flagged(
     assert recognizer.predict(opened(one + one)).warning.startswith("only the first 6.")
 
 
+@pytest.mark.parametrize("old_tag", [b"", b"TAG" + bytes(125)])
+@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
+def test_the_tags_that_end_a_wavpack_file_are_no_damage(recognizer, tmp_path, opened, old_tag):
+    one = encode(tmp_path / "a.wv", WOMAN, "wavpack").read_bytes() + old_tag
+    assert b"APETAGEX" in one
+    assert recognizer.predict(opened(one)).warning is None
+    assert "damaged" in recognizer.predict(opened(one + one)).warning
+    assert "truncated" in recognizer.predict(opened(one[:-2000])).warning
+
+
+def test_wavpack_that_cannot_be_piped_says_so(tmp_path):
+    rare = encode(tmp_path / "a.wv", WOMAN, "wavpack", 20_000).read_bytes()
+    assert load(rare)[0].size == pytest.approx(len(WOMAN), abs=50)
+    with pytest.raises(AudioError, match="name the file"):
+        load(Piped(rare))
+
+
+@pytest.mark.parametrize("opened", [io.BytesIO, Piped])
+def test_joined_nut_files_are_flagged(recognizer, tmp_path, opened):
+    one = encode(tmp_path / "a.nut", WOMAN, "pcm_s16le").read_bytes()
+    assert recognizer.predict(opened(one)).warning is None
+    assert "several files in one" in recognizer.predict(opened(one + one)).warning
+
+
 @pytest.mark.parametrize("piece", [1, 3, 7, 100])
 def test_a_join_is_seen_however_a_pipe_divides_it(piece):
     one = b"caff\0\x01\0\0" + bytes(50)

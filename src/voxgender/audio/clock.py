@@ -14,7 +14,7 @@ class Clock:
 
     def __init__(self, container: av.container.InputContainer) -> None:
         self.may_have_gaps = container.format.name not in _GAPLESS
-        self._begun = False
+        self.went_back = self._begun = False
         self._start, self._unit = container.start_time, container.streams.audio[0].time_base
         self.may_reset = bool(container.format.flags & av.format.Flags.ts_discont.value)
         self._longest = _RESET if self.may_reset else _MAX_GAP
@@ -35,6 +35,7 @@ class Clock:
         missing, time = 0.0, frame.time  # not every frame has one
         if time is not None and not abs(time - self._expected) <= _MIN_GAP:
             missing = self._gap(time - self._expected) if self._begun else self.delay(frame.pts)
+            self.went_back |= time < self._expected
             self._expected = time
         self._begun = True
         self._expected += frame.samples / frame.rate

@@ -82,7 +82,7 @@ class Decoder(contextlib.ExitStack):
                 buffer_size=1 << 16,
             )
         except av.FFmpegError:
-            raise AudioError(_why_unreadable(head)) from None
+            raise AudioError(_why_unreadable(head, self.piped)) from None
         self._container = self.enter_context(container)
         if not container.streams.audio:
             raise AudioError("the file has no audio track")
@@ -134,6 +134,8 @@ class Decoder(contextlib.ExitStack):
             self.position += block.shape[1] / rate
         if self.position == began == 0:
             raise AudioError("no audio could be decoded: the file is empty or damaged")
+        if self._clock.went_back:
+            self._losses.timestamps_went_back()
         delay = self._clock.delay(self._stream.start_time)
         self.warning = self._losses.warning(self.position, delay)
 
@@ -211,9 +213,11 @@ def _drain(pool: av.AudioFifo) -> Iterator[Block]:
     )
 
 
-def _why_unreadable(head: bytes) -> str:
+def _why_unreadable(head: bytes, piped: bool) -> str:
     if head.startswith(_PLAYLISTS):
         return "a playlist, not audio: name the recordings themselves"
     if head[4:8] == b"ftyp":
         return "an MP4 file without its index: it is truncated or damaged"
+    if piped and head.startswith(b"wvpk"):
+        return "WavPack with over two channels or a rare rate cannot be piped: name the file"
     return "not audio or video in a known format, or damaged"

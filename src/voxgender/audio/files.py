@@ -5,6 +5,7 @@ import select
 from typing import IO
 
 from voxgender.audio.joins import Lookout
+from voxgender.audio.wavpack import LAST
 
 _AHEAD = 1 << 17  # bytes; more than FFmpeg holds back, so a burst's end is always seen coming
 
@@ -14,7 +15,7 @@ class Pipe:
 
     def __init__(self, head: bytes, file: IO[bytes]) -> None:
         self._file, self._held, self._ended = file, bytearray(head), False
-        self.size = len(head)
+        self.size, self.last = len(head), head[-LAST:]
         self.drained = True
         self.lookout = Lookout(head)
 
@@ -23,6 +24,7 @@ class Pipe:
             data = getattr(self._file, "read1", self._file.read)(size)
             self._held += data
             self.size, self._ended = self.size + len(data), not data
+            self.last = (self.last + data[-LAST:])[-LAST:]
             self.lookout.see(data, self.size)
         self.drained = len(self._held) < _AHEAD and not self._ended
         data = bytes(self._held[:size])
@@ -34,6 +36,17 @@ class Pipe:
             return bool(select.select([self._file], [], [], 0.001)[0])
         except OSError, TypeError, ValueError:  # it has no descriptor that can be asked
             return False
+
+
+def ending(source: IO[bytes] | Pipe) -> tuple[int, bytes]:
+    """The size and the last bytes. A pipe is read to its end."""
+    if isinstance(source, Pipe):
+        while source.read(_AHEAD):
+            pass
+        return source.size, source.last
+    size = source.seek(0, io.SEEK_END)
+    source.seek(max(0, size - LAST))
+    return size, source.read()
 
 
 class Nameless:

@@ -5,8 +5,8 @@ from typing import IO
 
 import av
 
-from voxgender.audio import joins, mp3, ogg, riff
-from voxgender.audio.files import Pipe
+from voxgender.audio import joins, mp3, ogg, riff, wavpack
+from voxgender.audio.files import Pipe, ending
 
 _SLACK = 0.25  # seconds of encoder padding that a header may count and a decoder drops
 # These state their length. For the others FFmpeg guesses it from the bit rate.
@@ -30,7 +30,15 @@ class Losses:
         self.reached = 0  # bytes into the file, at the last packet that tells its place
 
     def unreadable(self) -> None:
+        if self._name == "wv" and self.last:
+            size, last = ending(self._source)
+            if wavpack.is_only_tags(size - self.reached - self.last.size, last):
+                return
         self._damage = "truncated or damaged: the file could not be read to its end"
+
+    def timestamps_went_back(self) -> None:
+        if self._name == "nut":  # FFmpeg takes the next file's header for frames
+            self._damage = f"damaged: some audio was misread, because {_JOINED}"
 
     def no_audio_in(self, packet: bytes, failed: bool) -> None:
         """MP3 files joined end to end have tags in their midst, which may fill many packets."""
