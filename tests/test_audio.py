@@ -236,6 +236,12 @@ def test_the_tags_that_end_a_wavpack_file_are_no_damage(recognizer, tmp_path, op
     assert "truncated" in recognizer.predict(opened(one[:-2000])).warning
 
 
+def test_damage_in_a_wavpack_stream_is_told_before_the_stream_ends(recognizer, tmp_path):
+    pipe = Piped(encode(tmp_path / "a.wv", WOMAN, "wavpack").read_bytes() + bytes(20_000_000))
+    assert "damaged" in recognizer.predict(pipe).warning
+    assert pipe.tell() < 10_000_000
+
+
 def test_wavpack_that_cannot_be_piped_says_so(tmp_path):
     rare = encode(tmp_path / "a.wv", WOMAN, "wavpack", 20_000).read_bytes()
     assert load(rare)[0].size == pytest.approx(len(WOMAN), abs=50)
@@ -247,7 +253,7 @@ def test_wavpack_that_cannot_be_piped_says_so(tmp_path):
 def test_joined_nut_files_are_flagged(recognizer, tmp_path, opened):
     one = encode(tmp_path / "a.nut", WOMAN, "pcm_s16le").read_bytes()
     assert recognizer.predict(opened(one)).warning is None
-    assert "several files in one" in recognizer.predict(opened(one + one)).warning
+    assert "joined end to end" in recognizer.predict(opened(one + one)).warning
 
 
 @pytest.mark.parametrize("piece", [1, 3, 7, 100])

@@ -8,6 +8,7 @@ from voxgender.audio.joins import Lookout
 from voxgender.audio.wavpack import LAST
 
 _AHEAD = 1 << 17  # bytes; more than FFmpeg holds back, so a burst's end is always seen coming
+_TAGS = 1 << 22  # bytes; room for a cover picture
 
 
 class Pipe:
@@ -39,9 +40,10 @@ class Pipe:
 
 
 def ending(source: IO[bytes] | Pipe) -> tuple[int, bytes]:
-    """The size and the last bytes. A pipe is read to its end."""
+    """The size and the last bytes. A pipe may never end, so it is read only as far as tags go."""
     if isinstance(source, Pipe):
-        while source.read(_AHEAD):
+        limit = source.size + _TAGS
+        while source.size < limit and source.read(_AHEAD):
             pass
         return source.size, source.last
     size = source.seek(0, io.SEEK_END)

@@ -38,7 +38,7 @@ class Losses:
 
     def timestamps_went_back(self) -> None:
         if self._name == "nut":  # FFmpeg takes the next file's header for frames
-            self._damage = f"damaged: some audio was misread, because {_JOINED}"
+            self._damage = "damaged: its timestamps go back, as in files joined end to end"
 
     def no_audio_in(self, packet: bytes, failed: bool) -> None:
         """MP3 files joined end to end have tags in their midst, which may fill many packets."""
