@@ -39,6 +39,11 @@ class Pipe:
             return False
 
 
+def last_bytes(file: IO[bytes], count: int) -> bytes:
+    file.seek(max(0, file.seek(0, io.SEEK_END) - count))
+    return file.read()
+
+
 def ending(source: IO[bytes] | Pipe) -> tuple[int, bytes]:
     """The size and the last bytes. A pipe may never end, so it is read only as far as tags go."""
     if isinstance(source, Pipe):
@@ -46,9 +51,8 @@ def ending(source: IO[bytes] | Pipe) -> tuple[int, bytes]:
         while source.size < limit and source.read(_AHEAD):
             pass
         return source.size, source.last
-    size = source.seek(0, io.SEEK_END)
-    source.seek(max(0, size - LAST))
-    return size, source.read()
+    last = last_bytes(source, LAST)
+    return source.tell(), last
 
 
 class Nameless:

@@ -1,15 +1,15 @@
 """What an Ogg file's last page tells, and FFmpeg does not."""
 
-import io
 from typing import IO
+
+from voxgender.audio.files import last_bytes
 
 _PAGE_MAX = 65_307  # bytes
 _HEADER, _SERIAL = 27, slice(14, 18)  # bytes of a page
 
 
 def _last_page(file: IO[bytes]) -> bytes:
-    file.seek(max(0, file.seek(0, io.SEEK_END) - _PAGE_MAX))
-    tail = file.read()
+    tail = last_bytes(file, _PAGE_MAX)
     return tail[tail.rfind(b"OggS\0") :]
 
 
