@@ -15,7 +15,7 @@ from recipes.bundled.marks import STEP
 from voxgender.audio import RATE
 
 # Base, small and large-v3's first 12 layers tell gender little or no better. Medium does, and so
-# does w2v-BERT 2.0's fourth layer, but the network errs as often when tuned on their labels.
+# does w2v-BERT 2.0's fourth layer, but the network learnt no more from either.
 WHISPER = "openai/whisper-tiny"
 SOUNDS = 48  # numbers per moment
 SPEAKER = slice(-256, None)  # Resemblyzer's part of what `embed` returns
