@@ -58,6 +58,20 @@ class NameIndex:
             )
         return names[0] if names else None
 
+    def find_all(self, paths: Iterable[str]) -> dict[str, str | None]:
+        """A name may cover several paths, but not one that fits it less well than another does."""
+
+        def fit(path: str, name: str) -> tuple[int, bool]:
+            (own, suffix), (other, named) = _parts(path), _parts(name)
+            return min(len(own), len(other)), suffix == named or not (suffix and named)
+
+        found = {path: self.find(path) for path in paths}
+        fits = {path: fit(path, name) for path, name in found.items() if name}
+        best = {found[path]: fits[path] for path in sorted(fits, key=fits.__getitem__)}
+        return {
+            path: name if fits.get(path) == best.get(name) else None for path, name in found.items()
+        }
+
 
 def match_names(paths: Sequence[str], names: Collection[str], source: str) -> dict[str, str | None]:
     """Pair each recording with the one name that describes it. A lone pair needs no likeness."""

@@ -113,8 +113,8 @@ def metadata_groups(
     for index, row in enumerate(table.rows):
         if row[key] and rows.setdefault(row[key], row) != row:
             raise table.fail(index, f"{row[key]} is listed twice, with different values")
-    names = NameIndex(rows, table.path)
-    matched = {path: rows.get(names.find(path) or "", {}) for path in paths}
+    names = NameIndex(rows, table.path).find_all(paths)
+    matched = {path: rows.get(name or "", {}) for path, name in names.items()}
     if not any(matched.values()):
         raise TableError(
             f"no {key} in {table.path} matches a recording, such as {next(iter(matched))}"

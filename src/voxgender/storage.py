@@ -11,6 +11,7 @@ from voxgender.errors import VoxgenderError
 
 # A name that is not UTF-8 is written as escapes, which JSON readers turn back into the name.
 TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+NOT_FOUND = "file not found"
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 _REMOTE_BLOCK = 8 << 20  # bytes per request
 
@@ -61,6 +62,16 @@ def remove(path: str) -> None:
             os.unlink(path)
 
 
+def move(source: str, target: str) -> None:
+    if is_url(source):
+        system, inner = remote(target)
+        system.makedirs(system._parent(inner), exist_ok=True)
+        system.mv(remote(source)[1], inner)
+    else:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.rename(source, target)
+
+
 def is_device(path: str) -> bool:
     """Whether this is a terminal, a pipe or the like, which is written to and not replaced."""
     special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
@@ -96,7 +107,7 @@ def write_whole(path: str | Path) -> Iterator[IO[str]]:
 
 def explain(error: OSError) -> str:
     if isinstance(error, FileNotFoundError):
-        return "file not found"
+        return NOT_FOUND
     return (error.strerror or str(error)).lower()
 
 

@@ -9,6 +9,8 @@ from voxgender import storage
 from voxgender.names import is_media
 from voxgender.results import Turn
 
+NO_MEDIA = "no audio or video files in this folder"
+
 
 @dataclass(frozen=True, slots=True)
 class Item:
@@ -21,6 +23,11 @@ class Item:
     stamp: str = ""  # changes when the file does
     error: str | None = None  # known before any work
     turns: tuple[Turn, ...] = ()
+
+
+def source_of(item: Item) -> bytes:
+    """The same however the path was typed."""
+    return os.fsencode(item.path if storage.is_url(item.path) else os.path.abspath(item.path))
 
 
 class Finder:
@@ -39,7 +46,7 @@ class Finder:
                 found = list(self._walk(path, frozenset()))
             else:
                 found = [local_item(path)]
-            items += found or [Item(path, error="no audio or video files in this folder")]
+            items += found or [Item(path, error=NO_MEDIA)]
         return items
 
     def _walk(self, folder: str, above: frozenset[str]) -> Iterator[Item]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxgender import storage
-from voxgender.batch.inputs import Item
+from voxgender.batch.inputs import Item, source_of
 from voxgender.errors import VoxgenderError
 from voxgender.results import Record
 
@@ -19,12 +19,19 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS names (
         folded BLOB PRIMARY KEY, name BLOB, source BLOB UNIQUE, path BLOB, error TEXT, warning TEXT
     );
+    CREATE TABLE IF NOT EXISTS awaited (source BLOB PRIMARY KEY);
     PRAGMA user_version = {FORMAT_VERSION};
 """
 
 
-def source_of(item: Item) -> bytes:
-    return os.fsencode(item.path if storage.is_url(item.path) else os.path.abspath(item.path))
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+def digest_of_records(records: list[Record]) -> str:
+    """The same wherever the recording lies."""
+    plain = [{key: value for key, value in record.items() if key != "path"} for record in records]
+    return digest(json.dumps(plain).encode())
 
 
 class Journal:
@@ -43,6 +50,12 @@ class Journal:
         records: list[Record] = json.loads(row[0])
         return records
 
+    def result_of(self, source: bytes) -> str | None:
+        """The `digest_of_records` last kept for a source, whatever the settings were."""
+        query = "SELECT records FROM results WHERE source = ?"
+        row = self.database.execute(query, (source,)).fetchone()
+        return digest_of_records(json.loads(row[0])) if row else None
+
     def put(self, item: Item, records: list[Record]) -> None:
         """Failures are not kept: the next run tries them again."""
         if item.stamp and not any(record.get("error") for record in records):
@@ -54,14 +67,14 @@ class Journal:
 
     def _key(self, item: Item) -> str:
         facts = self._settings, item.stamp, item.start, item.end, item.turns, item.error
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]
+        return digest(ascii(facts).encode())
 
 
 @contextlib.contextmanager
 def open_journal(output: str, settings: Record, *, folder: bool) -> Iterator[Journal]:
     if storage.is_url(output):  # SQLite needs a local file
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "voxgender")
-        path = cache / hashlib.sha256(os.fsencode(output.rstrip("/"))).hexdigest()[:24]
+        path = cache / digest(os.fsencode(output.rstrip("/")))
     elif folder:
         path = Path(output, ".voxgender-journal")
     else:

@@ -1,99 +1,73 @@
 """A result file for each input, in folders that mirror the inputs'."""
 
-import json
 import os
-import posixpath
-import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import count
 
 from voxgender import storage
-from voxgender.batch.inputs import Item
-from voxgender.batch.journal import Journal, source_of
+from voxgender.batch.inputs import NO_MEDIA, Item, source_of
+from voxgender.batch.journal import Journal, digest_of_records
+from voxgender.batch.result_files import IN_THE_WAY, ResultFiles
+from voxgender.batch.result_names import ResultNames
+from voxgender.batch.run_record import write_run_record
 from voxgender.batch.runner import Result, error_of
-from voxgender.errors import VoxgenderError
 from voxgender.formats.timelines import SUFFIXES, WRITERS, render
-from voxgender.results import Record
-
-RUN_RECORD = "voxgender-run.json"
-FORMAT_VERSION = 1
-
-
-def common_root(paths: Iterable[str]) -> str:
-    """The deepest folder that holds all that the user named."""
-    folders = [
-        _plain(path) if path.endswith("/") or _is_folder(path) else posixpath.dirname(_plain(path))
-        for path in paths
-    ]
-    return posixpath.commonpath(folders) if folders else "/"
-
-
-def _is_folder(path: str) -> bool:
-    return not posixpath.splitext(path)[1] if storage.is_url(path) else os.path.isdir(path)
-
-
-def _plain(path: str) -> str:
-    """An absolute path with forward slashes and no `..`, for a URL too."""
-    if storage.is_url(path):
-        return posixpath.normpath("/" + path.partition("://")[2].partition("?")[0].lstrip("/"))
-    return os.path.splitdrive(os.path.abspath(path))[1].replace(os.sep, "/")
+from voxgender.results import GENDERS, Record
 
 
 class OutputDir:
-    def __init__(
-        self, folder: str, root: str, form: str, columns: Sequence[str], journal: Journal
-    ) -> None:
-        self._folder, self._root, self._form, self._columns = folder, root, form, columns
-        self._journal, self._database = journal, journal.database
+    def __init__(self, folder: str, form: str, columns: Sequence[str], journal: Journal) -> None:
+        self._folder, self._form, self._columns = folder, form, columns
+        self._journal, self._execute = journal, journal.database.execute
+        self._files = ResultFiles(folder, journal.database)
+        self.in_the_way: list[str] = []  # files that were left alone, in place of a result
 
-    def write(self, results: Iterable[Result]) -> None:
+    def write(self, root: str, items: Sequence[Item], results: Iterable[Result]) -> None:
+        self._forget_what_named_nothing()
+        names = ResultNames(root, self._journal, self._files, items)
         self._record_run(complete=False)
-        for item, found in results:
-            records = [record | {"path": item.path} for record in found]
-            name, error = self._name(item), error_of(records)
-            warning = records[-1].get("warning") if records else None
-            self._database.execute(
-                "UPDATE names SET path = ?, error = ?, warning = ? WHERE source = ?",
-                (os.fsencode(item.path), error and ascii(error)[1:-1], warning, source_of(item)),
-            )
-            target = posixpath.join(self._folder, name + SUFFIXES[self._form])
-            if (error or not records) and self._form in WRITERS:  # no way to say so in the file
-                storage.remove(target)
-            else:
-                _update(target, render(records, self._form, self._columns))
-        self._journal.commit()
+        self._journal.database.executemany(
+            "REPLACE INTO awaited VALUES (?)", ((source_of(item),) for item in names.unnamed)
+        )
+        try:
+            for item, found in results:
+                self._write(item, list(found), names)
+                self._execute("DELETE FROM awaited WHERE source = ?", (source_of(item),))
+        finally:
+            self._journal.commit()
         self._record_run(complete=True)
 
-    def _name(self, item: Item) -> str:
-        """`a/news.wav` gets `a/news`, unless another input has that, in this run or an earlier."""
-        source, execute = source_of(item), self._database.execute
-        if row := execute("SELECT name FROM names WHERE source = ?", (source,)).fetchone():
-            return os.fsdecode(row[0])
-        path = "stdin" if item.path == "-" else posixpath.relpath(_plain(item.path), self._root)
-        path = posixpath.basename(self._root) if path == "." else path
-        for attempt in count():
-            name = (posixpath.splitext(path)[0], path, f"{path}-{attempt}")[min(attempt, 2)]
-            folded = os.fsencode(unicodedata.normalize("NFC", name).casefold())
-            owner = execute(
-                "SELECT source, error FROM names WHERE folded = ?", (folded,)
-            ).fetchone()
-            if owner is None or (attempt == 0 and self._has_moved(owner[0], item)):
-                row = folded, os.fsencode(name), source
-                execute("REPLACE INTO names (folded, name, source) VALUES (?, ?, ?)", row)
-                return name
-        raise AssertionError
-
-    def _has_moved(self, owner: bytes, item: Item) -> bool:
-        """Whether this is the same file in a new place: one that is only gone keeps its result."""
-        query = "SELECT key FROM results WHERE source = ?"
-        old, new = (
-            self._database.execute(query, (s,)).fetchone() for s in (owner, source_of(item))
+    def _write(self, item: Item, records: list[Record], names: ResultNames) -> None:
+        error, result = error_of(records), digest_of_records(records)
+        if error and not item.stamp and self._journal.result_of(source_of(item)):
+            return  # the recording is gone, and its result is all that is left of it
+        name = names.give(item, result, any(r.get("label") in GENDERS for r in records))
+        text, suffix = None, SUFFIXES[self._form]
+        if self._form not in WRITERS or (records and not error):  # the others cannot say why
+            text = render([r | {"path": item.path} for r in records], self._form, self._columns)
+        if not self._files.put(name, suffix, text, result, item.stamp):
+            self.in_the_way.append(os.path.join(self._folder, name + suffix))
+            error = IN_THE_WAY
+        self._execute(
+            "UPDATE names SET path = ?, error = ?, warning = ? WHERE source = ?",
+            (
+                os.fsencode(item.path),
+                error and ascii(error)[1:-1],
+                records[-1].get("warning") if records else None,
+                source_of(item),
+            ),
         )
-        return (old is None or old == new) and not storage.exists(os.fsdecode(owner))
+
+    def _forget_what_named_nothing(self) -> None:
+        """A mistyped path or an empty folder is a failure of the run that names it, and no more."""
+        errors = storage.NOT_FOUND, NO_MEDIA
+        query = "DELETE FROM names WHERE error IN (?, ?) RETURNING name"
+        for (name,) in self._execute(query, errors).fetchall():
+            self._files.forget(os.fsdecode(name))
 
     def _record_run(self, complete: bool) -> None:
-        query = (
-            "SELECT name, path, error, warning FROM names WHERE error NOT NULL OR warning NOT NULL"
+        flagged = self._execute(
+            "SELECT name, path, error, warning FROM names "
+            "WHERE error NOT NULL OR warning NOT NULL ORDER BY name"
         )
         problems = [
             {
@@ -102,32 +76,15 @@ class OutputDir:
                 "error": error,
                 "warning": warning,
             }
-            for name, path, error, warning in self._database.execute(query + " ORDER BY name")
+            for name, path, error, warning in flagged
         ]
-        record = {"format_version": FORMAT_VERSION, "complete": complete, "format": self._form}
-        text = json.dumps(record | self._journal.settings | {"problems": problems}, indent=2)
-        _update(posixpath.join(self._folder, RUN_RECORD), text + "\n")
-
-
-def read_run_record(path: str) -> Record:
-    try:
-        with storage.open_bytes(path) as file:
-            record: Record = json.load(file)
-        later = record["format_version"] > FORMAT_VERSION
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise VoxgenderError(f"{path} is damaged: {error}") from None
-    if later:
-        raise VoxgenderError(f"{path} was written by a later voxgender: upgrade")
-    return record
-
-
-def _update(path: str, text: str) -> None:
-    """Write unless the file already says this."""
-    try:
-        with storage.open_bytes(path) as old:
-            if old.read() == text.encode("utf-8", "backslashreplace"):
-                return
-    except FileNotFoundError:
-        pass
-    with storage.write_whole(path) as file:
-        file.write(text)
+        named = self._execute("SELECT name, path FROM names WHERE path NOT NULL ORDER BY name")
+        awaited = (os.fsdecode(row[0]) for row in self._execute("SELECT source FROM awaited"))
+        lists = {
+            "problems": problems,
+            "unfinished": sorted(filter(storage.exists, awaited)) if complete else [],
+            "outdated": self._files.outdated(),
+            "recordings": {os.fsdecode(name): os.fsdecode(path) for name, path in named},
+        }
+        record = {"complete": complete, "format": self._form} | self._journal.settings
+        write_run_record(self._folder, record | lists)

@@ -43,7 +43,8 @@ def run(arguments: options.Arguments) -> int:
     if source := arguments.reference:
         refuse_to_replace([arguments.output], [source, *arguments.paths])
         reference = read_annotations(source)
-        found = gather(arguments.paths, SegmentJob(model), runner, ignore=[source])
+        outputs = [arguments.output] if arguments.output else []
+        found = gather(arguments.paths, SegmentJob(model), runner, [source], outputs)
         records = evaluate_timelines(found, reference, source, arguments.collar)
         emit(arguments, records, ("path", *TimelineErrors().record(), "warning", "error"))
         return bool(error_of(records))

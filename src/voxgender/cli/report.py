@@ -64,8 +64,8 @@ def run(arguments: options.Arguments) -> int:
     if arguments.metadata:
         table = read_table(arguments.metadata, PATH_COLUMNS)
         shares.metadata_columns(table, arguments.by)  # a slip is reported before hours of work
-    job, ignore = SegmentJob(options.model_of(arguments)), [*outputs, arguments.metadata or ""]
-    recordings = gather(paths, job, options.runner_of(arguments), ignore)
+    job, ignore = SegmentJob(options.model_of(arguments)), [arguments.metadata or ""]
+    recordings = gather(paths, job, options.runner_of(arguments), ignore, outputs)
     if not recordings:
         raise VoxgenderError("these files hold no results")
     metadata = shares.metadata_groups(table, recordings, arguments.by) if table else None

@@ -2,13 +2,14 @@
 
 import sys
 
+from voxgender.batch.inputs import source_of
 from voxgender.batch.jobs import SegmentJob
 from voxgender.batch.runner import error_of
 from voxgender.cli import options
 from voxgender.cli.output import Batch, add_output, emit, format_of, opened
-from voxgender.cli.terminal import draw_timeline
+from voxgender.cli.terminal import draw_timeline, say
 from voxgender.errors import VoxgenderError
-from voxgender.formats.timelines import ONE_CHANNEL, SUFFIXES, WRITERS, render
+from voxgender.formats.timelines import ONE_CHANNEL, SUFFIXES, WRITERS, render, rttm_ids
 from voxgender.results import Record
 
 _MOST_DRAWN = 20  # recordings
@@ -27,10 +28,8 @@ def add_arguments(parser: options.Parser) -> None:
 
 def run(arguments: options.Arguments) -> int:
     paths = options.paths_of(arguments)
-    items, job = (
-        options.items_of(arguments, paths),
-        SegmentJob(options.model_of(arguments), arguments.channel),
-    )
+    items = list({source_of(item): item for item in options.items_of(arguments, paths)}.values())
+    job = SegmentJob(options.model_of(arguments), arguments.channel)
     form = (
         (arguments.format or "csv")
         if arguments.output_dir
@@ -45,19 +44,24 @@ def run(arguments: options.Arguments) -> int:
     drawn: list[tuple[str, list[Record]]] = []
     with Batch(arguments, job, items) as batch:
         if arguments.output_dir:
-            from voxgender.batch.output_dir import OutputDir, common_root
+            from voxgender.batch.output_dir import OutputDir
+            from voxgender.batch.result_files import IN_THE_WAY
+            from voxgender.batch.result_names import common_root
 
             if batch.journal is None:
                 raise VoxgenderError(f"{arguments.output_dir} is not a folder")
-            folder = OutputDir(
-                arguments.output_dir, common_root(paths), form, job.columns, batch.journal
-            )
-            folder.write(batch.results())
+            folder = OutputDir(arguments.output_dir, form, job.columns, batch.journal)
+            folder.write(common_root(paths), items, batch.results())
+            for path in folder.in_the_way:
+                say(f"{path}: {IN_THE_WAY}")
+                batch.failed += 1
         elif form in WRITERS:
-            with opened(arguments.output) as file:
-                for _, found in batch.results():
-                    if not error_of(records := list(found)):
-                        file.write(render(records, form))
+            ids, file = rttm_ids([item.path for item in items]), None
+            for item, found in batch.results():
+                if not error_of(records := [r | {"id": ids[item.path]} for r in found]):
+                    # Not sooner: if every input fails, an earlier output stays.
+                    file = file or batch.enter_context(opened(arguments.output))
+                    file.write(render(records, form))
         else:
             draw = form == "table" and sys.stdout.isatty() and len(items) <= _MOST_DRAWN
             keep = (lambda *timeline: drawn.append(timeline)) if draw else None

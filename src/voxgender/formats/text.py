@@ -21,6 +21,8 @@ def read_text(path: str | Path) -> str:
         raise TableError(f"{path}: {storage.explain(error)}") from None
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise TableError(f"{path} is a workbook: save it as CSV")
+    if not data:  # the decoder would log a failure
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
@@ -23,9 +24,15 @@ SUFFIXES = {
 ONE_CHANNEL = ("audacity", "vtt", "ina")
 
 
-def rttm_id(path: str) -> str:
-    """RTTM names a recording by one word."""
-    return printable(re.sub(r"\s", "_", PurePath(path).stem))
+def rttm_ids(paths: Sequence[str]) -> dict[str, str]:
+    """RTTM names a recording by one word: its stem, or its path where stems are shared."""
+
+    def word(text: str) -> str:
+        return printable(re.sub(r"\s", "_", text))
+
+    stems = {path: word(PurePath(path).stem) for path in paths}
+    uses = Counter(stems.values())
+    return {path: stem if uses[stem] == 1 else word(path) for path, stem in stems.items()}
 
 
 def _textgrid(records: Sequence[Record]) -> list[str]:
@@ -51,7 +58,8 @@ def _textgrid(records: Sequence[Record]) -> list[str]:
 
 
 def _rttm(records: Sequence[Record]) -> list[str]:
-    name = rttm_id(records[0]["path"])
+    path = records[0]["path"]
+    name = records[0].get("id") or rttm_ids([path])[path]
     return [
         f"SPEAKER {name} {r.get('channel', 0) + 1} {r['start']:.3f} {r['end'] - r['start']:.3f} "
         f"<NA> <NA> {r['label']} <NA> <NA>"

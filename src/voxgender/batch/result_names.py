@@ -1,0 +1,88 @@
+"""What each input's result is called, in this run and in later ones."""
+
+import os
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count
+
+from voxgender import storage
+from voxgender.batch.inputs import Item, source_of
+from voxgender.batch.journal import Journal
+from voxgender.batch.result_files import ResultFiles
+
+
+def common_root(paths: Iterable[str]) -> str:
+    """The deepest folder that holds all that the user named."""
+    folders = [
+        _plain(path) if path.endswith("/") or _is_folder(path) else posixpath.dirname(_plain(path))
+        for path in paths
+    ]
+    return posixpath.commonpath(folders) if folders else "/"
+
+
+def _is_folder(path: str) -> bool:
+    return not posixpath.splitext(path)[1] if storage.is_url(path) else os.path.isdir(path)
+
+
+def _plain(path: str) -> str:
+    """An absolute path with forward slashes and no `..`, for a URL too."""
+    if storage.is_url(path):
+        return posixpath.normpath("/" + path.partition("://")[2].partition("?")[0].lstrip("/"))
+    return os.path.splitdrive(os.path.abspath(path))[1].replace(os.sep, "/")
+
+
+class ResultNames:
+    """A recording that is only gone keeps its result. One that has moved takes it along.
+
+    It has moved if a new input gives the same records, and has either its size and time or, as a
+    copy would, its name. Silence is all alike, so the name counts only for records with speech.
+    """
+
+    def __init__(
+        self, root: str, journal: Journal, files: ResultFiles, items: Sequence[Item]
+    ) -> None:
+        self._root, self._journal, self._files = root, journal, files
+        self._execute = journal.database.execute
+        self.unnamed = [item for item in items if self._name_of(source_of(item)) is None]
+        self._departed = defaultdict[tuple[str, str], list[bytes]](list)
+        stamps = {item.stamp for item in self.unnamed} - {""}
+        query = "SELECT DISTINCT source, stamp, result FROM names JOIN files USING (name)"
+        for source, stamp, result in self._execute(query) if stamps else ():
+            if stamp in stamps and not storage.exists(os.fsdecode(source)):
+                self._departed[stamp, result].append(source)
+
+    def give(self, item: Item, result: str, speech: bool) -> str:
+        """`a/news.wav` gets `a/news`, unless another input has that, in this run or an earlier."""
+        if (given := self._name_of(source_of(item))) is not None:
+            return given
+        departed = self._departed.get((item.stamp, result))
+        before = departed.pop(0) if departed else None
+        path = "stdin" if item.path == "-" else posixpath.relpath(_plain(item.path), self._root)
+        path = posixpath.basename(self._root) if path == "." else path
+        for attempt in count():
+            name = (posixpath.splitext(path)[0], path, f"{path}-{attempt}")[min(attempt, 2)]
+            folded = os.fsencode(unicodedata.normalize("NFC", name).casefold())
+            query = "SELECT source, error FROM names WHERE folded = ?"
+            if (taken := self._execute(query, (folded,)).fetchone()) is None or taken[0] == before:
+                break
+            owner, error = taken
+            if before is None and self._yields(owner, bool(error), result if speech else None):
+                before = owner
+                break
+        if before and (old := self._name_of(before)) is not None:
+            self._execute("DELETE FROM names WHERE source = ?", (before,))
+            self._files.rename(old, name)
+        row = folded, os.fsencode(name), source_of(item)
+        self._execute("INSERT INTO names (folded, name, source) VALUES (?, ?, ?)", row)
+        return name
+
+    def _name_of(self, source: bytes) -> str | None:
+        row = self._execute("SELECT name FROM names WHERE source = ?", (source,)).fetchone()
+        return os.fsdecode(row[0]) if row else None
+
+    def _yields(self, owner: bytes, failed: bool, result: str | None) -> bool:
+        """Whether a name's owner is gone, and either never had a result or had this one."""
+        kept = self._journal.result_of(owner)
+        return (kept == result if kept else failed) and not storage.exists(os.fsdecode(owner))
