@@ -101,6 +101,39 @@ def test_a_manifest_from_a_spreadsheet(tmp_path):
     assert rows(corpus.where("speaker!=7")) == [("a.wav", "female", "007")]
 
 
+def test_a_manifest_gives_folders_their_speakers(tmp_path):
+    files = {"female/a.wav": "", "male/b.wav": "", "texts.csv": "file,text\na,hello\n"}
+    files["list.csv"] = "path,gender,speaker\nfemale/a.wav,f,1\nmale/b.wav,m,2\n"
+    assert read_corpus(tree(tmp_path, files)).speakers == ["1", "2"]
+    corpus = read_corpus(tree(tmp_path, {"other.csv": files["list.csv"]}))
+    assert corpus.layout == "folders"
+    assert str(tmp_path / "list.csv") in corpus.sources
+
+
+def test_values_as_they_are_typed(tmp_path):
+    text = "Gender, age and speakers\npath,gender,speaker,language\n"
+    text += "a.wav,F,NA,Yorùbá\nb.wav,M,1,Yoru\u0300ba\u0301\nc.wav,M,#N/A,Hausa\n"
+    corpus = read_corpus(tree(tmp_path, {"list.csv": text}))
+    assert corpus.speakers == ["", "1", ""]
+    assert len(corpus.where("language=Yorùbá").clips) == 2
+    assert len(corpus.where("language=Yoru\u0300ba\u0301, Hausa").clips) == 3
+    assert rows(corpus.where("gender!=M")) == [("a.wav", "female", "")]
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("start\nf,a.wav,2", [(2, None)]),
+        ("end\nf,a.wav,2", [(0, 2)]),
+        ("start_time,end_time\nf,a.wav,1,2\nm,a.wav,2,3", [(1, 2), (2, 3)]),
+        ("start_time,end_time\nf,a.wav,1,2\nm,b.wav,2,3", [(0, None), (0, None)]),
+    ],
+)
+def test_a_manifests_times(tmp_path, text, times):
+    corpus = read_corpus(tree(tmp_path, {"list.csv": f"gender,path,{text}\n"}))
+    assert [(clip.start, clip.end) for clip in corpus.clips] == times
+
+
 @pytest.mark.parametrize(
     ("text", "more", "cause"),
     [
@@ -110,6 +143,7 @@ def test_a_manifest_from_a_spreadsheet(tmp_path):
         ("path,gender\na.wav,0\nb.wav,1\n", (), "it has '0', '1'"),
         ("path,voice\na.wav,f\n", (), "no column named gender"),
         ("clip,gender\na.wav,f\n", (), "neither a column named path"),
+        ("clip,gender,age,duration\na.wav,f,30,2\n", (), "neither a column named path"),
         ("path,gender\na.wav,f\n", ("--where", "age=1"), "no column 'age'"),
     ],
 )

@@ -78,6 +78,9 @@ CLEAN = "path,start\ncafé.wav,1.5\nb.wav,1234.25\n"
         "sep=;\nPath; Start;\ncafé.wav;1,5;\n;;\nb.wav;1.234,25;\n".encode(),
         'My corpus, 2024\n\n"path","start"\n café.wav ,0:01.5\nb.wav,"1,234.25"'.encode(),
         (CLEAN + "path,start\n").encode(),
+        '"Aired\non",path,"My\nnote",start\n1,café.wav,,1.5\n2,b.wav,,1234.25\n'.encode(),
+        'path\ttext\tstart\ncafé.wav\t"Well,\t1.5\n"b.wav"\tyes."\t1234.25\n'.encode(),
+        'path\tstart\ttext\ncafé.wav\t1.5\t"Two\nlines"\nb.wav\t1234.25\n'.encode(),
     ],
 )
 def test_tables_as_they_are_saved(tmp_path, data):
@@ -96,6 +99,7 @@ def test_tables_as_they_are_saved(tmp_path, data):
         ("path,start\na,1\nb,soon\n", "line 3: start is 'soon'"),
         ("path,start\na,1,5\n", "line 2: more cells"),
         ('path,start\n"a,1\nb,2\n', "quotation marks"),
+        ('path\ttext\tstart\na\t"Well\t1\nb\tyes"\n', "opens on line 2"),
         ("path,start,Start\n", "two columns"),
         ("PK\3\4", "workbook"),
     ],
@@ -116,3 +120,11 @@ def test_names_match_by_their_endings():
         index.find("news.wav")
     with pytest.raises(TableError, match="could mean both"):
         match_names(["a/news.wav", "b/news.wav"], ["news"], "table")
+
+
+def test_a_name_goes_to_the_paths_that_fit_it_best():
+    index = NameIndex(["radio/a/news.wav", "late.mp3", "show"], "table")
+    paths = ["a/news.wav", "news.wav", "late.mp3", "late.wav", "a/show.wav", "b/show"]
+    assert [*index.find_all(paths).values()] == [
+        *("radio/a/news.wav", None, "late.mp3", None, "show", "show")
+    ]

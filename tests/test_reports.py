@@ -155,3 +155,10 @@ def test_audit_never_writes_over_the_labels(cli, tmp_path):
     (manifest := tmp_path / "manifest.csv").write_text(text := f"path,gender\n{SAMPLE},f\n")
     assert "would be overwritten" in cli("audit", ".", "--estimates", manifest).err
     assert manifest.read_text() == text
+
+
+def test_audit_judges_each_stretch_of_a_file_without_ids_alone(cli, tmp_path):
+    rows = (f"{SAMPLE},{row}\n" for row in ("f,0,3", "m,3,6.8", "m,12.5,19"))
+    (tmp_path / "manifest.csv").write_text("".join(["path,gender,start,end\n", *rows]))
+    (suspect,) = cli("audit", ".").records
+    assert (suspect["speaker"], suspect["reason"]) == (f"{SAMPLE} from 3 s", "label_mismatch")

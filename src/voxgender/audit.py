@@ -43,7 +43,7 @@ def find_suspects(corpus: Corpus, predictions: Sequence[Record]) -> list[Suspect
     """Most suspect first. A clip without a speaker id stands for itself."""
     speakers = defaultdict(list)
     for clip, prediction in zip(corpus.clips, predictions, strict=True):
-        speakers[clip.speaker or clip.path].append((clip, prediction))
+        speakers[clip.speaker or _place(clip)].append((clip, prediction))
     suspects = []
     for speaker, heard in speakers.items():
         findings = sorted([*_of_voice(heard), *_of_clips(heard)], key=lambda f: -f.suspicion)

@@ -1,6 +1,7 @@
 """The one shape that every layout is read into."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -26,7 +27,7 @@ class Clip:
 
     def value(self, column: str) -> str:
         known = {"speaker": self.speaker, "gender": self.gender or self.label}
-        return known.get(column, self.facts.get(column, ""))
+        return unicodedata.normalize("NFC", known.get(column, self.facts.get(column, "")))
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,11 @@ class Corpus:
         name, equals, values = condition.partition("=")
         if not equals:
             raise CorpusError(f"{condition!r} is not COLUMN=VALUE or COLUMN!=VALUE")
-        negated, wanted = name.endswith("!"), values.split(",")
-        kept = self.subset([(v in wanted) != negated for v in self.column(name.removesuffix("!"))])
+        negated, name = name.endswith("!"), name.removesuffix("!")
+        wanted = {value.strip() for value in unicodedata.normalize("NFC", values).split(",")}
+        if column_key(name) == "gender":
+            wanted = {gender_of(value) or value for value in wanted}
+        kept = self.subset([(value in wanted) != negated for value in self.column(name)])
         if not kept.clips:
             raise CorpusError(f"no row of {self.path} has {condition}")
         return kept

@@ -1,14 +1,16 @@
 """Recognises how a corpus is laid out."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from voxgender.batch.inputs import Finder
 from voxgender.corpus.corpus import Clip, Corpus
 from voxgender.corpus.manifests import read_manifest
-from voxgender.errors import CorpusError
+from voxgender.errors import CorpusError, VoxgenderError
 from voxgender.formats.text import read_text
 from voxgender.results import GENDERS
 
@@ -31,14 +33,30 @@ def read_corpus(path: str | os.PathLike[str]) -> Corpus:
             return read_manifest(root / name)
     if (root / "wav.scp").exists():
         return _kaldi(root)
-    if corpus := _common_voice(root) or _from_names(root):
+    if corpus := _common_voice(root):
         return corpus
-    if len(tables := [*root.glob("*.[ct]sv")]) == 1:
+    tables = sorted(root.glob("*.[ct]sv"))
+    if corpus := _from_names(root):
+        manifests = list(_manifests(tables))
+        if len(manifests) == 1 and any(manifests[0].speakers) and not any(corpus.speakers):
+            return manifests[0]  # without its ids, speakers would lie on both sides of a split
+        return replace(corpus, sources=(*corpus.sources, *(m.path for m in manifests)))
+    if len(tables) == 1:
         return read_manifest(tables[0])
     raise CorpusError(
         f"{root} is not a corpus in a known layout: expected manifest.csv, female/ and male/ "
         "folders with audio, Common Voice, LibriSpeech, Kaldi, Lagos-NWU or OpenSLR 86"
     )
+
+
+def _manifests(tables: list[Path]) -> Iterator[Corpus]:
+    """The tables that label audio which is there, apart from the estimates of `audit`."""
+    for table in tables:
+        with contextlib.suppress(VoxgenderError):
+            corpus = read_manifest(table)
+            found = any(os.path.isfile(clip.path) for clip in corpus.clips)
+            if found and "model_label" not in corpus.columns:
+                yield corpus
 
 
 def _common_voice(root: Path) -> Corpus | None:

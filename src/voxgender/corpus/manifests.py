@@ -13,15 +13,18 @@ from voxgender.errors import CorpusError, TableError
 from voxgender.features import short_term, specan
 from voxgender.formats.annotations import PATH_COLUMNS
 from voxgender.formats.labels import gender_of
-from voxgender.formats.tables import Table, column_key, read_table
+from voxgender.formats.tables import MISSING, Table, column_key, read_table
 
 _GENDER = ("gender", "sex", "label")
 _SPEAKER = ("speaker", "speaker_id", "client_id")
+_NOT_FEATURES = frozenset(
+    ("age", "duration", "seconds", "length", "start", "end", "offset", "start_time", "end_time")
+) | {"sample_rate", "sampling_rate", "channels", "year"}
 _FEATURES = {column_key(name): name for name in (*specan.NAMES, *short_term.STATISTICS)}
 
 
 def read_manifest(path: Path) -> Corpus:
-    table = read_table(path, _GENDER)
+    table = read_table(path, _GENDER, likes=PATH_COLUMNS)
     audio, gender, speaker = (table.find(*names) for names in (PATH_COLUMNS, _GENDER, _SPEAKER))
     assert gender
     known = [column for column in table.columns if column in _FEATURES]
@@ -30,10 +33,7 @@ def read_manifest(path: Path) -> Corpus:
     common_voice = speaker == "client_id"
     clips_folder = path.parent / "clips"
     folder = clips_folder if common_voice and clips_folder.is_dir() else path.parent
-    timed = "start" in table.columns and "end" in table.columns
-    starts, ends = (
-        table.numbers(c) if timed else [math.nan] * len(table.rows) for c in ("start", "end")
-    )
+    starts, ends = (_times(table, audio, edge) for edge in ("start", "end"))
     clips = []
     for index, (row, start, end) in enumerate(zip(table.rows, starts, ends, strict=True)):
         if not row[audio]:
@@ -56,8 +56,18 @@ def read_manifest(path: Path) -> Corpus:
     )
 
 
+def _times(table: Table, audio: str, edge: str) -> list[float]:
+    """Where each row has a file to itself, `start_time` tells where that was cut from."""
+    column = table.find(edge, f"{edge}_time")
+    if column and column != edge:
+        stretches = {(row[audio], row[column]) for row in table.rows if row[audio]}
+        column = column if len(dict(stretches)) < len(stretches) else None
+    return table.numbers(column) if column else [math.nan] * len(table.rows)
+
+
 def _speaker(row: dict[str, str], column: str | None) -> str:
-    return unicodedata.normalize("NFC", row[column]) if column else ""
+    name = row[column] if column else ""
+    return "" if name.lower() in MISSING else unicodedata.normalize("NFC", name)
 
 
 def _locate(folder: Path, name: str) -> str:
@@ -82,7 +92,7 @@ def _feature_table(table: Table, known: list[str], gender: str, speaker: str | N
             if known or digits[True] > 9 * digits[False]:  # numbers, but for a slip
                 raise
     columns = {name: values for name, values in columns.items() if not np.isnan(values).all()}
-    if len(columns) < 2:
+    if len(columns) < 2 or _NOT_FEATURES.issuperset(columns):
         raise CorpusError(
             f"{table.path} has neither a column named path nor columns of features; "
             f"it has: {', '.join(table.columns)}"

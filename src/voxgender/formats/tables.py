@@ -16,7 +16,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
 _GROUPED = r"-?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d+)?"  # 1,234.5 or 1.234,5
 _BY_COMMAS, _BY_POINTS = (re.compile(_GROUPED.format(*marks)) for marks in (",.", ".,"))
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 
 
 def column_key(name: str) -> str:
@@ -66,7 +66,7 @@ class Table:
 
 
 def _number(cell: str, decimal_comma: bool) -> float:
-    if cell.lower() in _MISSING:
+    if cell.lower() in MISSING:
         return math.nan
     if decimal_comma:
         cell = (cell.replace(".", "") if _BY_POINTS.fullmatch(cell) else cell).replace(",", ".")
@@ -74,23 +74,21 @@ def _number(cell: str, decimal_comma: bool) -> float:
     return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
 
 
-def read_table(path: str | Path, *needs: tuple[str, ...]) -> Table:
-    """Read the table whose header has one name from each of `needs`, under any title lines."""
-    text = read_text(path)
-    top = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-    headers = [
-        (number, delimiter, [column_key(unguard_cell(cell)) for cell in cells])
-        for number, line in enumerate(top)
-        for delimiter in _DELIMITERS
-        for cells in csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)
-    ]
+def read_table(path: str | Path, *needs: tuple[str, ...], likes: tuple[str, ...] = ()) -> Table:
+    """Read the table whose header has one name from each of `needs`, under any title lines.
 
-    def met(columns: list[str]) -> int:
-        return sum(not set(names).isdisjoint(columns) for names in needs)
+    Of two such lines, the one with a name from `likes` is the header.
+    """
+    text = read_text(path)
+
+    def merit(header: tuple[int, str, list[str]]) -> tuple[int, bool, bool]:
+        found = {*header[2]} - {""}
+        met = sum(not found.isdisjoint(names) for names in needs)
+        return met, not found.isdisjoint(likes), len(found) > 1
 
     if not text.strip():
         raise TableError(f"{path} is empty")
-    number, delimiter, columns = max(headers, key=lambda h: (met(h[2]), len({*h[2]} - {""}) > 1))
+    above, delimiter, columns = max(_headers(text), key=merit)
     for names in needs:
         if set(names).isdisjoint(columns):
             found = ", ".join(filter(None, columns))[:300]
@@ -98,9 +96,8 @@ def read_table(path: str | Path, *needs: tuple[str, ...]) -> Table:
     if twice := [name for name in columns if name and columns.count(name) > 1]:
         raise TableError(f"{path} has two columns named {twice[0]}: rename one")
     table = Table(str(path), [name for name in columns if name], [], [], delimiter)
-    # Common Voice's sentences hold bare quotation marks, which must not swallow the next rows.
-    quoted = not (delimiter == "\t" and "client_id" in columns and "sentence" in columns)
-    for line, cells in _rows(text, number + 1, delimiter, quoted, path):
+    lines = io.StringIO(text).readlines()[above:]
+    for line, cells in _rows(lines, above, delimiter, columns, path):
         if any(cells[len(columns) :]):
             raise TableError(
                 f"{path}, line {line}: more cells than the header has columns; "
@@ -115,27 +112,50 @@ def read_table(path: str | Path, *needs: tuple[str, ...]) -> Table:
     return table
 
 
+def _headers(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each way to read a header near the top: the lines to its end, its delimiter, its columns."""
+    top = io.StringIO(text[:100_000]).readlines()[:_HEADER_WITHIN]
+    for first in range(len(top)):
+        for delimiter in _DELIMITERS:
+            reader = csv.reader(top[first:], delimiter=delimiter, skipinitialspace=True)
+            columns = [column_key(unguard_cell(cell)) for cell in next(reader)]
+            yield first + reader.line_num, delimiter, columns
+
+
 def _same(cells: list[str], columns: list[str]) -> bool:
     """Files that were joined together repeat their header."""
     return [column_key(cell.lstrip("\ufeff")) for cell in cells] == columns
 
 
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', cell) else cell
+
+
 def _rows(
-    text: str, skip: int, delimiter: str, quoted: bool, path: str | Path
+    lines: list[str], above: int, delimiter: str, columns: list[str], path: str | Path
 ) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text)
-    for _ in range(skip):
-        lines.readline()
+    # Transcripts in a TSV hold bare quotation marks, which must not swallow the next rows.
+    tabs = len(columns) - 1
+    bare = delimiter == "\t" and (
+        {"client_id", "sentence"} <= {*columns}  # Common Voice
+        or all(line.count("\t") == tabs > 0 for line in lines if line.strip())
+    )
     reader = csv.reader(
         lines,
         delimiter=delimiter,
         skipinitialspace=True,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
         strict=True,
     )
     try:
+        done = 0
         for cells in reader:
-            yield skip + reader.line_num, [unguard_cell(cell).strip() for cell in cells]
+            if bare:
+                cells = [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
+            elif delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+                raise csv.Error(f"one that opens on line {above + done + 1} takes in other rows")
+            done = reader.line_num
+            yield above + done, [unguard_cell(cell).strip() for cell in cells]
     except csv.Error as error:
-        line = skip + reader.line_num
+        line = above + reader.line_num
         raise TableError(f"{path}, line {line}: unbalanced quotation marks ({error})") from None
