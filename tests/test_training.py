@@ -116,6 +116,24 @@ def test_a_model_is_never_overwritten_unasked(cli, table):
     )
 
 
+def test_train_leaves_the_users_files(cli, table, tmp_path):
+    (mine := tmp_path / "history.csv").write_text("mine")
+    assert "--overwrite" in cli("train", table, "--arch", "lda", "--out", ".").err
+    assert mine.read_text() == "mine"
+
+
+def test_lda_names_the_least_rows(cli, tmp_path):
+    rows = (f"{n},{n * n},{'fm'[n % 2]}\n" for n in range(6))
+    (tmp_path / "few.csv").write_text("".join(["a,b,label\n", *rows]))
+    assert "too few rows" in cli("train", "few.csv", "--arch", "lda", "--out", "model").err
+
+
+def test_compare_says_when_the_test_corpus_shares_speakers(cli, corpus):
+    words = ("--paper", "kabir-2025", "--models", "knn", "--test", corpus)
+    (record,) = cli("compare", corpus, *words).records
+    assert "24 test row(s) share a speaker" in record["protocol"]
+
+
 def test_a_resumed_run_gives_the_same_model(table, tmp_path):
     arguments, said = (read_corpus(table), Settings("mlp", epochs=5), Runner()), []
 

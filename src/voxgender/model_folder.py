@@ -97,11 +97,10 @@ class ModelFolder:
         return hashlib.sha256(self.graph + settings).hexdigest()[:16]
 
 
-def check_free(folder: Path, overwrite: bool) -> None:
-    """Refuse a folder that holds a model, or a README of someone else's."""
-    taken = [
-        name for name in ("config.json", "model.onnx", "README.md") if (folder / name).exists()
-    ]
+def check_free(folder: Path, overwrite: bool, *more: str) -> None:
+    """Refuse a folder that holds a model, or any other file that is about to be replaced."""
+    names = ("config.json", "model.onnx", "README.md", *more)
+    taken = [name for name in names if (folder / name).exists()]
     unfinished = (folder / CHECKPOINT).exists() and "config.json" not in taken
     if taken and not (overwrite or unfinished):
         raise ModelError(f"{folder} already holds {taken[0]}: name another folder, or --overwrite")

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from voxgender.errors import CorpusError
 from voxgender.training.export import OPSET
 
 NAMES = ("tree", "lda", "logistic", "svm", "knn")
@@ -46,6 +47,8 @@ def fit_classical(
 ) -> tuple[onnx.ModelProto, int]:
     """Return the graph, and how many fitted numbers it holds."""
     features, male = train[0], train[1].astype(int)
+    if arch == "lda" and len(male) < 3:
+        raise CorpusError("too few rows: lda needs at least 3 to train on, besides those held out")
     fitted = [model.fit(features, male) for model in _candidates(arch, len(male), seed)]
     best = max(fitted, key=lambda model: model.score(validation[0], validation[1].astype(int)))
     if arch == "svm":

@@ -1,5 +1,6 @@
 """A paper's table: each of its models, trained on the same splits."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -46,8 +47,12 @@ def compare(
         models = [m for m in paper.published if corpus.features is None or m not in OVER_FRAMES]
     corpus.check_for_training()
     parts_of(corpus, settings)
+    protocol = protocol_of(corpus, settings)
     if test:
         test.check_audio()
+        if shared := _shared_rows(corpus, test):
+            say(overlap := f"{shared} test row(s) share a speaker id or a file with the corpus")
+            protocol += f"; but {overlap}"
     figures.mkdir(parents=True, exist_ok=True)
     datasets: dict[FrontEnd, tuple[Dataset, list[np.ndarray | str]]] = {}
     runs: dict[str, list[Record]] = {}
@@ -74,7 +79,7 @@ def compare(
     records = [
         {"model": arch}
         | _summary(scores, proposed, paper.published[arch])
-        | {"recipe": settings.recipe, "protocol": protocol_of(corpus, settings)}
+        | {"recipe": settings.recipe, "protocol": protocol}
         | {"tested_on": test.path if test else "held-out rows"}
         for arch, scores in runs.items()
     ]
@@ -84,6 +89,12 @@ def compare(
         plots.plot_curves(curves, figures / "curves.png")
     explore(next(iter(datasets.values()))[0], figures)
     return records
+
+
+def _shared_rows(corpus: Corpus, test: Corpus) -> int:
+    speakers = {*corpus.speakers} - {""}
+    files = {os.path.abspath(clip.path) for clip in corpus.clips if clip.path}
+    return sum(c.speaker in speakers or os.path.abspath(c.path) in files for c in test.clips)
 
 
 def _test_rows(test: Corpus | None, front_end: FrontEnd, runner: Runner) -> list[np.ndarray | str]:

@@ -18,6 +18,8 @@ from voxgender.model_folder import CHECKPOINT, check_free, write_card
 from voxgender.results import Record
 from voxgender.training.experiment import Trained, parts_of, train, wanted_front_end
 
+_HISTORY = ("history.csv", "curves.png")
+
 
 def train_into(
     out: Path,
@@ -28,7 +30,7 @@ def train_into(
     overwrite: bool = False,
     say: Callable[[str], None] = print,
 ) -> Trained:
-    check_free(out, overwrite)
+    check_free(out, overwrite, *_HISTORY)
     corpus.check_for_training()
     parts_of(corpus, settings)  # too few speakers are reported before any audio is read
     front_end = front_end_for(corpus, wanted_front_end(settings))
@@ -52,7 +54,7 @@ def train_into(
         )
 
     trained = train(dataset, settings, work / "state.pt", report)
-    for name in ("history.csv", "curves.png"):
+    for name in _HISTORY:
         (out / name).unlink(missing_ok=True)
     if trained.history:
         from voxgender.training.plots import plot_curves
