@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from collections import deque
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.sounds import MAN, MUSIC, RATE, SAMPLE, WHOLE, WOMAN
-from voxgender import ModelError, Recognizer, Turn
+from voxgender import AudioError, ModelError, Recognizer, Turn
 from voxgender.model_folder import BUNDLED, ModelFolder
 from voxgender.segmentation import Segmenter, Smoothing, evidence_of
 
@@ -75,6 +76,19 @@ def test_stream_yields_before_the_audio_ends(recognizer):
     first = next(recognizer.stream(chunks, RATE))
     assert first == recognizer.segment(WHOLE, RATE)[0]
     assert len(list(chunks)) > 30
+
+
+@pytest.mark.parametrize("holder", [list, deque, lambda chunks: dict(enumerate(chunks)).values()])
+def test_stream_takes_chunks_in_any_iterable(recognizer, holder):
+    chunks = holder(np.split(WHOLE[: 16 * RATE], 32))
+    expected = recognizer.segment(WHOLE[: 16 * RATE], RATE)
+    assert list(recognizer.stream(chunks, RATE)) == list(expected)
+
+
+@pytest.mark.parametrize("method", ["predict", "segment", "stream"])
+def test_one_answer_is_of_one_channel(recognizer, method):
+    with pytest.raises(AudioError, match="give a number"):
+        getattr(recognizer, method)(SAMPLE, channel="each")
 
 
 @pytest.mark.parametrize(("voice", "label"), [(WOMAN, "female"), (MAN, "male")], ids=["f", "m"])

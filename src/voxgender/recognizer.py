@@ -1,7 +1,7 @@
 """The library's front door."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Literal
@@ -11,7 +11,7 @@ import numpy as np
 from voxgender.audio import Audio, Samples, Source
 from voxgender.audio.decode import Block
 from voxgender.concurrency import available_cores, pipeline
-from voxgender.errors import ModelError
+from voxgender.errors import AudioError, ModelError
 from voxgender.model import Model
 from voxgender.model_folder import ModelFolder
 from voxgender.results import Prediction, Segment, Timeline, Turn
@@ -56,7 +56,7 @@ class Recognizer:
         channel: int | None = None,
     ) -> Prediction:
         """Label a clip."""
-        return self.predict_channels(_audio(source, rate, start, end), channel)[channel]
+        return self.predict_channels(_audio(source, rate, start, end), _one(channel))[channel]
 
     def segment(
         self,
@@ -68,7 +68,7 @@ class Recognizer:
         channel: int | None = None,
     ) -> Timeline:
         """Cut a recording into female, male, music, noise and silence."""
-        return self.analyse(_audio(source, rate, start, end), channel)[1]
+        return self.analyse(_audio(source, rate, start, end), _one(channel))[1]
 
     def stream(
         self,
@@ -80,10 +80,8 @@ class Recognizer:
         channel: int | None = None,
     ) -> Iterator[Segment]:
         """Yield each segment as it closes. The source may also be an iterable of array chunks."""
-        if isinstance(source, list | tuple) and all(isinstance(x, np.ndarray) for x in source):
-            source = iter(source)
-        audio = _audio(source, rate, start, end)
-        return (segment for _, segment in self.stream_channels(audio, channel))
+        audio = _audio(_chunks(source), rate, start, end)
+        return (segment for _, segment in self.stream_channels(audio, _one(channel)))
 
     def listen(self, rate: int, channels: int = 1) -> Stream:
         """Open a stream to push live audio into."""
@@ -102,7 +100,7 @@ class Recognizer:
         """Label each speaker of a diarisation, from the time in which they speak alone."""
         audio = _audio(source, rate)
         diarisation = Diarisation(turns, audio.start)
-        found = self._predictions(audio, diarisation.split, channel)
+        found = self._predictions(audio, diarisation.split, _one(channel))
         unheard = Prediction("no_speech", None, 0.0, 0.0, "never speaks alone in this audio")
         return {speaker: found.get(speaker, unheard) for speaker in diarisation.speakers}
 
@@ -164,6 +162,22 @@ def _audio(
     source: Source | Audio, rate: int | None, start: float = 0.0, end: float | None = None
 ) -> Audio:
     return source if isinstance(source, Audio) else Audio(source, rate, start=start, end=end)
+
+
+def _chunks(source: Source | Audio) -> Source | Audio:
+    """An iterator, if the source is a run of arrays and not one array or a file."""
+    if isinstance(source, Sequence):
+        arrays = len(source) and all(isinstance(part, np.ndarray) for part in source)
+        return iter(source) if arrays else source
+    if isinstance(source, Audio) or hasattr(source, "__array__") or hasattr(source, "read"):
+        return source
+    return iter(source) if isinstance(source, Iterable) else source
+
+
+def _one(channel: Channel) -> int | None:
+    if isinstance(channel, str):
+        raise AudioError(f"channel is {channel!r}: give a number, and call once for each channel")
+    return channel
 
 
 def _by_channel(channel: Channel) -> _Split:
