@@ -104,9 +104,9 @@ def test_a_manifest_from_a_spreadsheet(tmp_path):
 def test_a_manifest_gives_folders_their_speakers(tmp_path):
     files = {"female/a.wav": "", "male/b.wav": "", "texts.csv": "file,text\na,hello\n"}
     files["list.csv"] = "path,gender,speaker\nfemale/a.wav,f,1\nmale/b.wav,m,2\n"
-    assert read_corpus(tree(tmp_path, files)).speakers == ["1", "2"]
-    corpus = read_corpus(tree(tmp_path, {"other.csv": files["list.csv"]}))
-    assert corpus.layout == "folders"
+    assert read_corpus(tree(tmp_path, files | {"male/c.wav": ""})).speakers == ["1", "2", ""]
+    corpus = read_corpus(tree(tmp_path, {"male/d.wav": ""}))
+    assert corpus.speakers == [""] * 4
     assert str(tmp_path / "list.csv") in corpus.sources
 
 
@@ -125,7 +125,7 @@ def test_values_as_they_are_typed(tmp_path):
     [
         ("start\nf,a.wav,2", [(2, None)]),
         ("end\nf,a.wav,2", [(0, 2)]),
-        ("start_time,end_time\nf,a.wav,1,2\nm,a.wav,2,3", [(1, 2), (2, 3)]),
+        ("start_time,end_time\nf,a.wav,1,2\nm,a.wav,1,3", [(1, 2), (1, 3)]),
         ("start_time,end_time\nf,a.wav,1,2\nm,b.wav,2,3", [(0, None), (0, None)]),
     ],
 )

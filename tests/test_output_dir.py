@@ -1,8 +1,10 @@
 """A folder of results over many runs, while recordings and results come, go and are edited."""
 
+import contextlib
 import json
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -44,12 +46,12 @@ BOTH = {"radio/coast/news.wav": 1, "radio/hill/news.wav": 0}
 
 @FORMS
 def test_a_renamed_recording_counts_once(segment, shares, radio, form):
-    segment("radio", form="vtt")
+    segment("radio", form="jsonl")
     segment("radio", form=form)
     (radio / "coast").rename(radio / "bay")
     assert segment("radio", form=form).status == 0
     assert shares() == {"radio/bay/news.wav": 1, "radio/hill/news.wav": 0}
-    assert Path("out/bay/news.vtt").exists()
+    assert Path("out/bay/news.jsonl").exists()
 
 
 def test_a_copied_archive_counts_once(segment, shares, radio):
@@ -91,7 +93,8 @@ def test_the_report_takes_the_format_that_is_up_to_date(segment, shares, radio):
     segment("radio", form="csv")
     write_wav(radio / "coast/news.wav", MAN)
     segment("radio")
-    assert shares() == dict.fromkeys(BOTH, 0)
+    assert shares() == shares(*Path("out").glob("[!.]*")) == dict.fromkeys(BOTH, 0)
+    assert shares("out/coast") == {"radio/coast/news.wav": 0}
 
 
 def test_files_of_the_users_are_never_replaced(segment, radio):
@@ -121,6 +124,7 @@ def test_corrections_to_a_result_stay(segment, shares, radio):
 
 def test_a_deleted_journal_starts_afresh(segment, shares, radio):
     segment("radio")
+    segment("radio", form="csv")
     Path("out/.voxgender-journal").unlink()
     write_wav(radio / "coast/news.wav", MAN)
     assert segment("radio").status == 0
@@ -155,7 +159,7 @@ def test_results_without_paths_go_by_their_recordings_names(segment, shares):
     segment("radio")
     assert shares() == shares("radio", "out") == BOTH
     record = Path("out/voxgender-run.json")
-    assert json.loads(record.read_text())["recordings"]["hill/news"] == "radio/hill/news.wav"
+    assert json.loads(record.read_text())["recordings"]["hill/news"]["path"] in BOTH
 
 
 def test_a_report_replaces_only_a_report(cli, segment, shares):
@@ -177,3 +181,58 @@ def test_a_mistyped_input_leaves_the_earlier_output(cli, shares):
     cli("segment", "radio/coast/news.wav", "--output", "news.TextGrid")
     assert cli("segment", "radio/coast/nws.wav", "--output", "news.TextGrid").status == 1
     assert shares("news.TextGrid") == {"news": 1}
+
+
+def test_recordings_typed_alike_from_two_folders_stay_two(segment, shares, radio, monkeypatch):
+    (radio / "hill/news.wav").write_bytes(b"")
+    for station in ("coast", "hill"):
+        with monkeypatch.context() as patch:
+            patch.chdir(radio / station)
+            segment("news.wav", into=f"../../out/{station}")
+    assert [*shares().values()] == ["the file is empty", 1]
+
+
+def test_renumbered_recordings_count_once(segment, shares, radio):
+    segment("radio")
+    (radio / "hill/news.wav").rename(radio / "late.wav")
+    (radio / "coast/news.wav").rename(radio / "hill/news.wav")
+    segment("radio")
+    assert shares() == {"radio/hill/news.wav": 1, "radio/late.wav": 0}
+
+
+def test_a_move_onto_a_file_of_the_users_counts_once(segment, shares, radio):
+    segment("radio")
+    (radio / "hill/news.wav").rename(radio / "late.wav")
+    (mine := Path("out/late.TextGrid")).write_text("mine")
+    assert (segment("radio").status, mine.read_text()) == (1, "mine")
+    mine.unlink()
+    segment("radio")
+    assert shares() == {"radio/coast/news.wav": 1, "radio/late.wav": 0}
+
+
+def test_corrections_follow_a_recording(segment, shares, radio):
+    segment("radio", form="csv")
+    table = Path("out/hill/news.csv")
+    table.write_text(table.read_text().replace(",male,", ",female,"))
+    (radio / "hill/news.wav").rename(radio / "late.wav")
+    assert segment("radio", form="csv").status == 0
+    assert shares() == {"radio/coast/news.wav": 1, "radio/late.wav": 1}
+
+
+def test_a_folder_from_before_digests_tells_its_own_files(segment, radio):
+    for form in ("csv", "audacity"):
+        segment("radio", form=form)
+    record = Path("out/voxgender-run.json")
+    kept = ("format_version", "complete", "format", "problems")
+    record.write_text(json.dumps({key: json.loads(record.read_text())[key] for key in kept}))
+    with contextlib.closing(sqlite3.connect("out/.voxgender-journal")) as database:
+        database.executescript("DROP TABLE files; DROP TABLE awaited")
+    mine = [Path("out/hill/news.txt"), Path("out/late.txt")]
+    for path in mine:
+        path.write_text("mine")
+    write_wav(radio / "coast/news.wav", MAN)
+    assert segment("radio", form="csv").status == segment("radio", form="audacity").status == 0
+    write_wav(radio / "late.wav", MAN)
+    assert segment("radio", form="audacity").status == 1
+    assert [path.read_text() for path in mine] == ["mine"] * 2
+    assert "\tmale" in Path("out/coast/news.txt").read_text()

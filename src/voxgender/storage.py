@@ -66,7 +66,8 @@ def move(source: str, target: str) -> None:
     if is_url(source):
         system, inner = remote(target)
         system.makedirs(system._parent(inner), exist_ok=True)
-        system.mv(remote(source)[1], inner)
+        system.cp_file(remote(source)[1], inner)  # `mv` would take the name for a pattern
+        remove(source)
     else:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         os.rename(source, target)

@@ -19,6 +19,10 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS names (
         folded BLOB PRIMARY KEY, name BLOB, source BLOB UNIQUE, path BLOB, error TEXT, warning TEXT
     );
+    CREATE TABLE IF NOT EXISTS files (
+        name BLOB, suffix TEXT, digest TEXT, result TEXT, stamp TEXT, outdated INTEGER DEFAULT 0,
+        PRIMARY KEY (name, suffix)
+    );
     CREATE TABLE IF NOT EXISTS awaited (source BLOB PRIMARY KEY);
     PRAGMA user_version = {FORMAT_VERSION};
 """
@@ -50,11 +54,11 @@ class Journal:
         records: list[Record] = json.loads(row[0])
         return records
 
-    def result_of(self, source: bytes) -> str | None:
-        """The `digest_of_records` last kept for a source, whatever the settings were."""
+    def records_of(self, source: bytes) -> list[Record]:
+        """Those last kept for a source, whatever the settings were."""
         query = "SELECT records FROM results WHERE source = ?"
         row = self.database.execute(query, (source,)).fetchone()
-        return digest_of_records(json.loads(row[0])) if row else None
+        return json.loads(row[0]) if row else []
 
     def put(self, item: Item, records: list[Record]) -> None:
         """Failures are not kept: the next run tries them again."""

@@ -1,14 +1,21 @@
 """A result file for each input, in folders that mirror the inputs'."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Sequence
 
 from voxgender import storage
 from voxgender.batch.inputs import NO_MEDIA, Item, source_of
 from voxgender.batch.journal import Journal, digest_of_records
+from voxgender.batch.migration import written_files
 from voxgender.batch.result_files import IN_THE_WAY, ResultFiles
 from voxgender.batch.result_names import ResultNames
-from voxgender.batch.run_record import write_run_record
+from voxgender.batch.run_record import (
+    RUN_RECORD,
+    DamagedRecordError,
+    read_run_record,
+    write_run_record,
+)
 from voxgender.batch.runner import Result, error_of
 from voxgender.formats.timelines import SUFFIXES, WRITERS, render
 from voxgender.results import GENDERS, Record
@@ -18,27 +25,37 @@ class OutputDir:
     def __init__(self, folder: str, form: str, columns: Sequence[str], journal: Journal) -> None:
         self._folder, self._form, self._columns = folder, form, columns
         self._journal, self._execute = journal, journal.database.execute
-        self._files = ResultFiles(folder, journal.database)
+        self._files = ResultFiles(folder, journal.database, self._recorded_files())
         self.in_the_way: list[str] = []  # files that were left alone, in place of a result
 
     def write(self, root: str, items: Sequence[Item], results: Iterable[Result]) -> None:
         self._forget_what_named_nothing()
         names = ResultNames(root, self._journal, self._files, items)
+        self._journal.database.executemany("REPLACE INTO awaited VALUES (?)", zip(names.unnamed))
         self._record_run(complete=False)
-        self._journal.database.executemany(
-            "REPLACE INTO awaited VALUES (?)", ((source_of(item),) for item in names.unnamed)
-        )
         try:
             for item, found in results:
                 self._write(item, list(found), names)
                 self._execute("DELETE FROM awaited WHERE source = ?", (source_of(item),))
+        except KeyboardInterrupt:
+            self._record_run(complete=False)
+            raise
         finally:
             self._journal.commit()
         self._record_run(complete=True)
 
+    def _recorded_files(self) -> dict[str, str]:
+        try:
+            record = read_run_record(posixpath.join(self._folder, RUN_RECORD))
+        except DamagedRecordError:  # or there is none yet
+            return {}
+        if record["files"] is None:
+            return dict(written_files(self._folder, record["format"], self._journal))
+        return dict(record["files"])
+
     def _write(self, item: Item, records: list[Record], names: ResultNames) -> None:
         error, result = error_of(records), digest_of_records(records)
-        if error and not item.stamp and self._journal.result_of(source_of(item)):
+        if error and not item.stamp and self._journal.records_of(source_of(item)):
             return  # the recording is gone, and its result is all that is left of it
         name = names.give(item, result, any(r.get("label") in GENDERS for r in records))
         text, suffix = None, SUFFIXES[self._form]
@@ -46,7 +63,7 @@ class OutputDir:
             text = render([r | {"path": item.path} for r in records], self._form, self._columns)
         if not self._files.put(name, suffix, text, result, item.stamp):
             self.in_the_way.append(os.path.join(self._folder, name + suffix))
-            error = IN_THE_WAY
+            error = error or IN_THE_WAY
         self._execute(
             "UPDATE names SET path = ?, error = ?, warning = ? WHERE source = ?",
             (
@@ -78,13 +95,18 @@ class OutputDir:
             }
             for name, path, error, warning in flagged
         ]
-        named = self._execute("SELECT name, path FROM names WHERE path NOT NULL ORDER BY name")
+        named = self._execute(
+            "SELECT name, path, source FROM names WHERE path NOT NULL ORDER BY name"
+        )
         awaited = (os.fsdecode(row[0]) for row in self._execute("SELECT source FROM awaited"))
         lists = {
             "problems": problems,
             "unfinished": sorted(filter(storage.exists, awaited)) if complete else [],
-            "outdated": self._files.outdated(),
-            "recordings": {os.fsdecode(name): os.fsdecode(path) for name, path in named},
+            "recordings": {
+                os.fsdecode(name): {"path": os.fsdecode(path), "source": os.fsdecode(source)}
+                for name, path, source in named
+            },
         }
         record = {"complete": complete, "format": self._form} | self._journal.settings
-        write_run_record(self._folder, record | lists)
+        self._journal.commit()
+        write_run_record(self._folder, record | lists | self._files.listed())

@@ -1,47 +1,38 @@
 """The files of an output folder. Only those that are as voxgender wrote them are replaced."""
 
-import contextlib
 import os
 import posixpath
 import sqlite3
 
 from voxgender import storage
-from voxgender.batch.inputs import Finder
 from voxgender.batch.journal import digest
-from voxgender.batch.run_record import RUN_RECORD, read_run_record
-from voxgender.errors import VoxgenderError
-from voxgender.formats.timelines import SUFFIXES
 
 IN_THE_WAY = "an edited or unrelated file has the name of the result: move it and run again"
-_SCHEMA = """
-    CREATE TABLE files (
-        name BLOB, suffix TEXT, digest TEXT, result TEXT, stamp TEXT, outdated INTEGER DEFAULT 0,
-        PRIMARY KEY (name, suffix)
-    )
-"""
+_EMPTY = digest(b"")
+
+
+def digest_of_text(text: str) -> str:
+    return digest(text.encode("utf-8", "backslashreplace"))
+
+
+def digest_of_file(path: str) -> str | None:
+    try:
+        with storage.open_bytes(path) as file:
+            return digest(file.read())
+    except FileNotFoundError:
+        return None
 
 
 class ResultFiles:
-    def __init__(self, folder: str, database: sqlite3.Connection) -> None:
-        self._folder, self._execute = folder, database.execute
-        if not self._execute("SELECT 1 FROM sqlite_master WHERE name = 'files'").fetchone():
-            database.commit()
-            self._execute("BEGIN")
-            self._execute(_SCHEMA)
-            with contextlib.suppress(VoxgenderError):  # without a record, nothing here is ours
-                self._adopt()
-            database.commit()
+    """`recorded` are the run record's digests, which outlast a journal and reach other machines."""
 
-    def _adopt(self) -> None:
-        """The journal is older than this table, or was deleted: go by the last run's record."""
-        record = read_run_record(posixpath.join(self._folder, RUN_RECORD))
-        suffix = SUFFIXES[record["format"]]
-        others = {p["name"] for p in record["problems"] if p["error"] == IN_THE_WAY}
-        for item in Finder(lambda name: name.endswith(suffix)).find([self._folder]):
-            name = item.path[len(self._folder) : -len(suffix)].replace(os.sep, "/").lstrip("/")
-            if not item.error and name not in others:
-                row = os.fsencode(name), suffix
-                self._execute("INSERT INTO files (name, suffix) VALUES (?, ?)", row)
+    def __init__(self, folder: str, database: sqlite3.Connection, recorded: dict[str, str]) -> None:
+        self._folder, self._execute, self._recorded = folder, database.execute, recorded
+        split = ((*file.rpartition("."), known) for file, known in recorded.items())
+        database.executemany(
+            "INSERT OR IGNORE INTO files (name, suffix, digest) VALUES (?, ?, ?)",
+            ((os.fsencode(name), dot + suffix, known) for name, dot, suffix, known in split),
+        )
 
     def put(self, name: str, suffix: str, text: str | None, result: str, stamp: str) -> bool:
         """Write the file, or remove it for no text. False if another file is in the way.
@@ -49,19 +40,17 @@ class ResultFiles:
         `result` is a digest of the records, by which the other formats are known to be outdated.
         """
         path, key = self._path(name, suffix), (os.fsencode(name), suffix)
-        data = None if text is None else text.encode("utf-8", "backslashreplace")
-        new, old = None if data is None else digest(data), _digest_of(path)
-        ours = self._execute(
-            "SELECT digest FROM files WHERE name = ? AND suffix = ?", key
-        ).fetchone()
-        if old is None or (ours and ours[0] in (old, None)):
+        new, old = None if text is None else digest_of_text(text), digest_of_file(path)
+        query = "SELECT digest, result FROM files WHERE name = ? AND suffix = ?"
+        ours, was = self._execute(query, key).fetchone() or (None, None)
+        if old in (None, _EMPTY, new, ours, self._recorded.get(name + suffix)):
             if text is None:
                 storage.remove(path)
             elif old != new:
                 with storage.write_whole(path) as file:
                     file.write(text)
-        elif old != new and ours != (new,):  # corrections stay while the result is the same
-            return False
+        elif new is None or (was != result and ours != new):
+            return False  # corrections stand for the result only as long as that is the same
         self._execute(
             "UPDATE files SET outdated = result IS NOT ? WHERE name = ?", (result, key[0])
         )
@@ -75,32 +64,33 @@ class ResultFiles:
 
     def rename(self, old: str, new: str) -> None:
         """In every format, and with any corrections."""
-        query = "SELECT suffix FROM files WHERE name = ?"
-        for (suffix,) in self._execute(query, (os.fsencode(old),)).fetchall():
+        for suffix in self._suffixes(old) if old != new else ():
             source, target = self._path(old, suffix), self._path(new, suffix)
             if storage.exists(source) and not storage.exists(target):
                 storage.move(source, target)
-            self._execute(
-                "UPDATE OR REPLACE files SET name = ? WHERE name = ? AND suffix = ?",
-                (os.fsencode(new), os.fsencode(old), suffix),
-            )
+                self._execute(
+                    "UPDATE OR REPLACE files SET name = ? WHERE name = ? AND suffix = ?",
+                    (os.fsencode(new), os.fsencode(old), suffix),
+                )
+            else:
+                self.put(old, suffix, None, "", "")
 
     def forget(self, name: str) -> None:
-        query = "SELECT suffix FROM files WHERE name = ?"
-        for (suffix,) in self._execute(query, (os.fsencode(name),)).fetchall():
+        for suffix in self._suffixes(name):
             self.put(name, suffix, None, "", "")
 
-    def outdated(self) -> list[str]:
-        rows = self._execute("SELECT name, suffix FROM files WHERE outdated ORDER BY name, suffix")
-        return [os.fsdecode(name) + suffix for name, suffix in rows]
+    def listed(self) -> dict[str, list[str] | dict[str, str]]:
+        """For the run record."""
+        query = "SELECT name, suffix, digest, outdated FROM files ORDER BY name, suffix"
+        rows = [(os.fsdecode(name) + suffix, *rest) for name, suffix, *rest in self._execute(query)]
+        return {
+            "outdated": [file for file, _, outdated in rows if outdated],
+            "files": {file: known for file, known, _ in rows},
+        }
+
+    def _suffixes(self, name: str) -> list[str]:
+        rows = self._execute("SELECT suffix FROM files WHERE name = ?", (os.fsencode(name),))
+        return [suffix for (suffix,) in rows]
 
     def _path(self, name: str, suffix: str) -> str:
         return posixpath.join(self._folder, name + suffix)
-
-
-def _digest_of(path: str) -> str | None:
-    try:
-        with storage.open_bytes(path) as file:
-            return digest(file.read())
-    except FileNotFoundError:
-        return None

@@ -9,7 +9,7 @@ from itertools import count
 
 from voxgender import storage
 from voxgender.batch.inputs import Item, source_of
-from voxgender.batch.journal import Journal
+from voxgender.batch.journal import Journal, digest_of_records
 from voxgender.batch.result_files import ResultFiles
 
 
@@ -45,20 +45,27 @@ class ResultNames:
     ) -> None:
         self._root, self._journal, self._files = root, journal, files
         self._execute = journal.database.execute
-        self.unnamed = [item for item in items if self._name_of(source_of(item)) is None]
-        self._departed = defaultdict[tuple[str, str], list[bytes]](list)
-        stamps = {item.stamp for item in self.unnamed} - {""}
+        named = {source for (source,) in self._execute("SELECT source FROM names")}
+        sources = [(source_of(item), item.stamp) for item in items]
+        self.unnamed = [source for source, _ in sources if source not in named]
         query = "SELECT DISTINCT source, stamp, result FROM names JOIN files USING (name)"
-        for source, stamp, result in self._execute(query) if stamps else ():
+        known = self._execute(query).fetchall()
+        self._fresh = {*sources} - {(source, stamp) for source, stamp, _ in known}
+        stamps = {stamp for _, stamp in self._fresh} - {""}
+        self._departed = defaultdict[tuple[str, str], list[bytes]](list)
+        for source, stamp, result in known:
             if stamp in stamps and not storage.exists(os.fsdecode(source)):
                 self._departed[stamp, result].append(source)
 
     def give(self, item: Item, result: str, speech: bool) -> str:
         """`a/news.wav` gets `a/news`, unless another input has that, in this run or an earlier."""
-        if (given := self._name_of(source_of(item))) is not None:
+        source, departed = source_of(item), self._departed.get((item.stamp, result))
+        before = departed.pop(0) if departed and (source, item.stamp) in self._fresh else None
+        if (given := self._name_of(source)) is not None:
+            if before and (old := self._name_of(before)):  # it has taken another's place
+                self._files.forget(old)
+                self._execute("DELETE FROM names WHERE source = ?", (before,))
             return given
-        departed = self._departed.get((item.stamp, result))
-        before = departed.pop(0) if departed else None
         path = "stdin" if item.path == "-" else posixpath.relpath(_plain(item.path), self._root)
         path = posixpath.basename(self._root) if path == "." else path
         for attempt in count():
@@ -72,9 +79,9 @@ class ResultNames:
                 before = owner
                 break
         if before and (old := self._name_of(before)) is not None:
-            self._execute("DELETE FROM names WHERE source = ?", (before,))
             self._files.rename(old, name)
-        row = folded, os.fsencode(name), source_of(item)
+            self._execute("DELETE FROM names WHERE source = ?", (before,))
+        row = folded, os.fsencode(name), source
         self._execute("INSERT INTO names (folded, name, source) VALUES (?, ?, ?)", row)
         return name
 
@@ -84,5 +91,6 @@ class ResultNames:
 
     def _yields(self, owner: bytes, failed: bool, result: str | None) -> bool:
         """Whether a name's owner is gone, and either never had a result or had this one."""
-        kept = self._journal.result_of(owner)
-        return (kept == result if kept else failed) and not storage.exists(os.fsdecode(owner))
+        kept = self._journal.records_of(owner)
+        same = digest_of_records(kept) == result if kept else failed
+        return same and not storage.exists(os.fsdecode(owner))

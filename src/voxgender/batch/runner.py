@@ -65,6 +65,8 @@ class Runner:
                 if journal:
                     journal.commit()
                 yield from done
+                if journal:  # what the caller has noted in it since
+                    journal.commit()
 
     @contextlib.contextmanager
     def _executor(self, job: Job, files: int) -> Iterator[tuple[Executor, _Task, int]]:

@@ -37,16 +37,23 @@ def read_corpus(path: str | os.PathLike[str]) -> Corpus:
         return corpus
     tables = sorted(root.glob("*.[ct]sv"))
     if corpus := _from_names(root):
-        manifests = list(_manifests(tables))
-        if len(manifests) == 1 and any(manifests[0].speakers) and not any(corpus.speakers):
-            return manifests[0]  # without its ids, speakers would lie on both sides of a split
-        return replace(corpus, sources=(*corpus.sources, *(m.path for m in manifests)))
+        return _with_speakers(corpus, list(_manifests(tables)))
     if len(tables) == 1:
         return read_manifest(tables[0])
     raise CorpusError(
         f"{root} is not a corpus in a known layout: expected manifest.csv, female/ and male/ "
         "folders with audio, Common Voice, LibriSpeech, Kaldi, Lagos-NWU or OpenSLR 86"
     )
+
+
+def _with_speakers(corpus: Corpus, manifests: list[Corpus]) -> Corpus:
+    """Without the ids in the tables beside its audio, speakers would lie across a split."""
+    ids = {os.path.abspath(c.path): c.speaker for m in manifests for c in m.clips if c.speaker}
+    clips = corpus.clips
+    if ids and not any(corpus.speakers):
+        named = [replace(clip, speaker=ids.get(os.path.abspath(clip.path), "")) for clip in clips]
+        clips = named if 2 * sum(bool(clip.speaker) for clip in named) > len(clips) else clips
+    return replace(corpus, clips=clips, sources=(*corpus.sources, *(m.path for m in manifests)))
 
 
 def _manifests(tables: list[Path]) -> Iterator[Corpus]:

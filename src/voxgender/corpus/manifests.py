@@ -33,7 +33,7 @@ def read_manifest(path: Path) -> Corpus:
     common_voice = speaker == "client_id"
     clips_folder = path.parent / "clips"
     folder = clips_folder if common_voice and clips_folder.is_dir() else path.parent
-    starts, ends = (_times(table, audio, edge) for edge in ("start", "end"))
+    starts, ends = _times(table, audio)
     clips = []
     for index, (row, start, end) in enumerate(zip(table.rows, starts, ends, strict=True)):
         if not row[audio]:
@@ -56,18 +56,22 @@ def read_manifest(path: Path) -> Corpus:
     )
 
 
-def _times(table: Table, audio: str, edge: str) -> list[float]:
-    """Where each row has a file to itself, `start_time` tells where that was cut from."""
-    column = table.find(edge, f"{edge}_time")
-    if column and column != edge:
-        stretches = {(row[audio], row[column]) for row in table.rows if row[audio]}
-        column = column if len(dict(stretches)) < len(stretches) else None
-    return table.numbers(column) if column else [math.nan] * len(table.rows)
+def _times(table: Table, audio: str) -> list[list[float]]:
+    """The starts and the ends. Where each row has a file to itself, `start_time` and `end_time`
+    tell where that was cut from.
+    """
+    columns = ["start", "end"]
+    if not table.find(*columns) and {"start_time", "end_time"} <= {*table.columns}:
+        rows = {(row[audio], (row["start_time"], row["end_time"])) for row in table.rows}
+        if len(dict(rows)) < len(rows):
+            columns = ["start_time", "end_time"]
+    return [table.numbers(c) if table.find(c) else [math.nan] * len(table.rows) for c in columns]
 
 
 def _speaker(row: dict[str, str], column: str | None) -> str:
     name = row[column] if column else ""
-    return "" if name.lower() in MISSING else unicodedata.normalize("NFC", name)
+    missing = name.lower() in MISSING and name not in ("Na", "Nan")  # those are people
+    return "" if missing else unicodedata.normalize("NFC", name)
 
 
 def _locate(folder: Path, name: str) -> str:

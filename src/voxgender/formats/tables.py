@@ -152,7 +152,7 @@ def _rows(
         for cells in reader:
             if bare:
                 cells = [_unquoted(cell) if cell[:1] == '"' else cell for cell in cells]
-            elif delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+            elif delimiter == "\t" and any("\n" in c and c.count("\t") >= tabs > 0 for c in cells):
                 raise csv.Error(f"one that opens on line {above + done + 1} takes in other rows")
             done = reader.line_num
             yield above + done, [unguard_cell(cell).strip() for cell in cells]
