@@ -128,3 +128,47 @@ def test_a_name_goes_to_the_paths_that_fit_it_best():
     assert [*index.find_all(paths).values()] == [
         *("radio/a/news.wav", None, "late.mp3", None, "show", "show")
     ]
+
+
+def short_textgrid(*tiers):
+    lines = [
+        'File type = "ooTextFile"',
+        'Object class = "TextGrid"',
+        "",
+        0,
+        9,
+        "<exists>",
+        len(tiers),
+    ]
+    for labels in tiers:
+        lines += ['"IntervalTier"', '"tier"', 0, 9, len(labels)]
+        lines += [part for n, label in enumerate(labels) for part in (n, n + 1, f'"{label}"')]
+    return "\n".join(map(str, lines))
+
+
+def test_a_textgrid_with_a_transcript_and_no_last_line_end(tmp_path):
+    (path := tmp_path / "a.TextGrid").write_text(short_textgrid(["a", "tall", "man"], ["F", "M"]))
+    assert [turn.speaker for turn in read_annotations(path)["a"].turns] == ["female", "male"]
+
+
+def test_a_textgrid_with_an_exponent(saved):
+    path = saved("textgrid")
+    path.write_text(path.read_text().replace("xmin = 0.0\n", "xmin = 6.25e-05\n"))
+    assert read_annotations(path)["sample"].turns[0].start == 6.25e-05
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.rttm", "SPEAKER my show 1 0.5 6 <NA> <NA> ann <NA> <NA>", "no spaces"),
+        ("a.rttm", "SPEAKER show 1 0.5 6 <NA> <NA> Speaker 1 <NA> <NA>", "no spaces"),
+        ("a.csv", "speaker,start,end\nann,00:00:00:00,00:00:06:22", "not a number"),
+        ("a.csv", "speaker,start,end\nann,0,3\n,3,6", "line 3: speaker is empty"),
+        ("a.vtt", "WEBVTT\n\n00:00.0 --> 00:03.0\n[ANN]: Hello", "subtitles"),
+        ("a.TextGrid", short_textgrid(["speech"], ["", "speech"]), "several tiers"),
+    ],
+)
+def test_unclear_turns_name_the_cause(tmp_path, name, text, cause):
+    (path := tmp_path / name).write_text(text)
+    with pytest.raises(TableError, match=cause):
+        read_annotations(path, speakers=True)

@@ -9,6 +9,7 @@ from tests.sounds import MAN, MUSIC, SAMPLE, WHOLE, WOMAN, write_wav
 from voxgender import Turn
 from voxgender.formats.annotations import Annotation
 from voxgender.formats.timelines import SUFFIXES
+from voxgender.results import cells
 from voxgender.shares import Sums, share_interval, share_records
 
 NASTY = "=<img src=x onerror=alert(1)></script>"
@@ -162,3 +163,9 @@ def test_audit_judges_each_stretch_of_a_file_without_ids_alone(cli, tmp_path):
     (tmp_path / "manifest.csv").write_text("".join(["path,gender,start,end\n", *rows]))
     (suspect,) = cli("audit", ".").records
     assert (suspect["speaker"], suspect["reason"]) == (f"{SAMPLE} from 3 s", "label_mismatch")
+
+
+def test_a_drawn_timeline_shows_the_speech_of_every_channel():
+    left = [Turn(0, 1, "female"), Turn(1, 2, "music"), Turn(2, 4, "silence")]
+    right = [Turn(0, 3, "silence"), Turn(3, 4, "male")]
+    assert cells(left + right, 4) == ["female", "music", "silence", "male"]

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from voxgender.batch.runner import Runner
 from voxgender.corpus import read_corpus
 from voxgender.dataset import load_dataset
 from voxgender.features.spectrogram import BINS
+from voxgender.model_folder import ModelFolder
 from voxgender.scoring import CHILD, CONTEXT, FEMALE, NOISE, SILENCE, STRIDE
 from voxgender.training import experiment
 from voxgender.training.frame_network import FrameNetwork
@@ -117,9 +119,25 @@ def test_a_model_is_never_overwritten_unasked(cli, table):
 
 
 def test_train_leaves_the_users_files(cli, table, tmp_path):
+    (tmp_path / ".checkpoint").mkdir()  # as a killed run leaves it
     (mine := tmp_path / "history.csv").write_text("mine")
     assert "--overwrite" in cli("train", table, "--arch", "lda", "--out", ".").err
     assert mine.read_text() == "mine"
+
+
+def test_no_output_replaces_a_clip_or_the_model(cli, tmp_path):
+    ModelFolder.read().write(tmp_path / "model")
+    shutil.copy(SAMPLE, "a.mp3")
+    for command, output in (("attention", "a.mp3"), ("report", "model/config.json")):
+        assert "overwritten" in cli(command, "a.mp3", "--model", "model", "--output", output).err
+
+
+def test_a_model_that_cannot_tell_is_not_scored_as_decided(cli, tmp_path):
+    noise = np.random.default_rng(0).random((600, 2))
+    rows = (f"{a},{b},{'fm'[n % 2]}\n" for n, (a, b) in enumerate(noise))
+    (tmp_path / "alike.csv").write_text("".join(["a,b,label\n", *rows]))
+    (scores,) = cli("train", "alike.csv", "--arch", "logistic", "--out", "model").records
+    assert scores["decided"] == 0
 
 
 def test_lda_names_the_least_rows(cli, tmp_path):

@@ -14,6 +14,7 @@ from voxgender.results import DISCLAIMER, GENDERS
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent / "bundled"
 CHECKPOINT = ".checkpoint"  # in a folder whose training is not finished
+WRITING = f"{CHECKPOINT}/writing"  # once training has begun to write its files there
 FRONT_ENDS = ("spectrogram", "short-term", "short-term-frames", "specan", "table")
 
 
@@ -101,7 +102,7 @@ def check_free(folder: Path, overwrite: bool, *more: str) -> None:
     """Refuse a folder that holds a model, or any other file that is about to be replaced."""
     names = ("config.json", "model.onnx", "README.md", *more)
     taken = [name for name in names if (folder / name).exists()]
-    unfinished = (folder / CHECKPOINT).exists() and "config.json" not in taken
+    unfinished = (folder / WRITING).exists() and "config.json" not in taken
     if taken and not (overwrite or unfinished):
         raise ModelError(f"{folder} already holds {taken[0]}: name another folder, or --overwrite")
     if folder.exists() and not folder.is_dir():

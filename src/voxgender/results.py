@@ -101,10 +101,15 @@ class Turn:
 
 
 def cells(turns: Sequence[Turn], count: int) -> list[str]:
-    """Cut the turns' span into equal cells, for drawing; each has the label at its middle."""
+    """Cut the turns' span into equal cells, for drawing; each has the label at its middle.
+
+    Where channels overlap, speech covers other sound, and a short turn covers a long one.
+    """
     first, last = min(turn.start for turn in turns), max(turn.end for turn in turns)
     labels, scale = ["silence"] * count, count / ((last - first) or 1)
-    for turn in turns:
+    for turn in sorted(
+        turns, key=lambda t: (t.speaker in GENDERS, t.speaker != "silence", t.start - t.end)
+    ):
         start, end = (round((time - first) * scale) for time in (turn.start, turn.end))
         labels[start:end] = [turn.speaker] * (end - start)
     return labels

@@ -43,6 +43,10 @@ def label_of(p_female: float | None, thresholds: Thresholds) -> ClipLabel:
     return "female" if p_female > 0.5 else "male"
 
 
+def are_decided(p_female: np.ndarray, thresholds: Thresholds) -> np.ndarray:
+    return np.array([label_of(p, thresholds) in GENDERS for p in p_female]) & ~np.isnan(p_female)
+
+
 class Tally:
     """Running totals over a clip's segments."""
 

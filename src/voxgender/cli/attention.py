@@ -6,6 +6,7 @@ from voxgender.cli import options
 from voxgender.cli.output import add_output, emit
 from voxgender.cli.terminal import say
 from voxgender.errors import ModelError
+from voxgender.storage import refuse_to_replace
 
 
 def add_arguments(parser: options.Parser) -> None:
@@ -23,7 +24,8 @@ def run(arguments: options.Arguments) -> None:
     from voxgender.model_folder import ModelFolder
     from voxgender.training.plots import plot_attention
 
-    model = Model(ModelFolder.read(arguments.model))
+    refuse_to_replace([arguments.output], [arguments.clip])
+    model = Model(options.model_of(arguments) or ModelFolder.read())
     if model.config.arch != "attention-bilstm-frames":
         raise ModelError(f"only attention-bilstm-frames attends over time, not {model.config.arch}")
     samples, rate = load(Audio(arguments.clip, end=MAX_SECONDS))

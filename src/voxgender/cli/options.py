@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
@@ -34,7 +35,7 @@ def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
 
 def seconds(text: str) -> float:
     """Seconds, or a clock time such as 1:30:00."""
-    parts = reversed(text.split(":"))
+    parts = reversed(text.split(":", 2))
     return float(sum(at_least(0, float)(part) * 60**place for place, part in enumerate(parts)))
 
 
@@ -166,11 +167,18 @@ def items_of(arguments: Arguments, paths: list[str]) -> list[Item]:
     return [replace(item, start=start, end=end) for item in items] if start or end else items
 
 
+def _outputs(arguments: Arguments) -> list[str | None]:
+    output, *others = (vars(arguments).get(name) for name in ("output", "html", "estimates"))
+    return [*(output if isinstance(output, list) else [output]), *others]
+
+
 def model_of(arguments: Arguments) -> ModelFolder | None:
     if arguments.model is None:
         return None
     from voxgender.model import Model
 
+    parts = (os.path.join(arguments.model, name) for name in ("config.json", "model.onnx"))
+    storage.refuse_to_replace(_outputs(arguments), parts)
     return Model(ModelFolder.read(arguments.model)).folder  # a damaged one fails once, and now
 
 
@@ -184,8 +192,8 @@ def corpus_of(
     from voxgender.corpus import read_corpus
 
     corpus = read_corpus(path or arguments.corpus)
-    outputs = [vars(arguments).get(name) for name in ("output", "html", "estimates")]
-    storage.refuse_to_replace(outputs, [*corpus.sources, *(clip.path for clip in corpus.clips)])
+    inputs = [*corpus.sources, *(clip.path for clip in corpus.clips)]
+    storage.refuse_to_replace(_outputs(arguments), inputs)
     for condition in arguments.where if filtered else ():
         corpus = corpus.where(condition)
     corpus = corpus.labelled() if labelled else corpus

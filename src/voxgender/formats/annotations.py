@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voxgender.errors import TableError
@@ -16,6 +17,7 @@ PATH_COLUMNS = ("path", "file", "filename", "file_name", "audio", "recording")
 _START = ("start", "begin", "onset", "start_time")
 _END = ("end", "stop", "offset", "end_time", "duration")
 _LABEL = ("label", "labels", "gender", "speaker")
+_EXPONENT = re.compile(r"^( *xm(?:in|ax) = )(\d[\d.]*e[-+]\d+)", re.MULTILINE)
 _CUE = re.compile(r"^([\d:.]+) --> ([\d:.]+).*\n(.*)", re.MULTILINE)
 
 
@@ -36,7 +38,9 @@ def read_annotations(
     Labels must be those of segments, however spelled, unless they name `speakers`.
     """
     reader = _READERS.get(Path(path).suffix.lower(), _delimited)
-    table = reader(str(path))
+    if speakers and reader is _vtt:
+        raise TableError(f"{path} holds subtitles: give speakers' turns as RTTM")
+    table = _textgrid(str(path), speakers) if reader is _textgrid else reader(str(path))
     name, start, end, label = (table.find(*names) for names in (PATH_COLUMNS, _START, _END, _LABEL))
     label = (speakers and table.find("speaker")) or label
     assert start and end and label
@@ -57,6 +61,8 @@ def read_annotations(
             raise table.fail(index, f"{row[start]!r} to {row[end]!r} is not a stretch of time")
         if (text := row[label] if speakers else segment_label(row[label])) is None:
             raise table.fail(index, f"{row[label]!r} is not one of {', '.join(SEGMENT_LABELS)}")
+        if not text:
+            raise table.fail(index, f"{label} is empty")
         annotation.turns.append(Turn(first, last, text))
     return found
 
@@ -79,6 +85,9 @@ def _delimited(path: str) -> Table:
 
 def _rttm(path: str) -> Table:
     lines = {number: line.split() for number, line in _lines(path) if line.lstrip()[0] not in ";#"}
+    for number, words in lines.items():
+        if len(words) > 10 and (words[7] == "<NA>" or words[8] != "<NA>") and ";;" not in words:
+            raise TableError(f"{path}, line {number}: too many fields; RTTM's names hold no spaces")
     rows = {n: [*w[1:2], *w[3:5], *w[7:8]] for n, w in lines.items() if w[0].upper() == "SPEAKER"}
     if lines and not rows:
         raise TableError(f"{path} is not RTTM: it has no SPEAKER lines")
@@ -110,22 +119,31 @@ def _vtt(path: str) -> Table:
     return _table(path, ["start", "end", "label"], dict(cues))
 
 
-def _textgrid(path: str) -> Table:
+def _textgrid(path: str, speakers: bool = False) -> Table:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
-    text = read_text(path)
+    # praatio reads no exponents, nor a last line without its end.
+    text = _EXPONENT.sub(lambda m: f"{m[1]}{float(m[2]):.9f}", read_text(path)) + "\n"
     try:
-        tiers = parseTextgridStr(text)["tiers"]
+        grid = parseTextgridStr(text)["tiers"]
     except Exception:  # praatio raises whatever the text leads it into
         raise TableError(f"{path} is not a TextGrid that can be read") from None
-    entries = (e for tier in tiers if tier["class"] == "IntervalTier" for e in tier["entries"])
-    rows = {
-        number: list(map(str, entry)) for number, entry in enumerate(entries, 1) if entry[2].strip()
-    }
-    return _table(path, ["start", "end", "label"], rows)
+    tiers = [
+        filled
+        for tier in grid
+        if tier["class"] == "IntervalTier"
+        and (filled := [entry for entry in tier["entries"] if entry[2].strip()])
+    ]
+    if speakers and len(tiers) > 1:
+        raise TableError(f"{path} has several tiers: give speakers' turns as RTTM, or in one tier")
+    # A transcript's tier may say "man" or "m" too, but not most of the time.
+    labelled = [t for t in tiers if 2 * sum(bool(segment_label(e[2])) for e in t) >= len(t)]
+    entries = (list(map(str, entry)) for tier in labelled or tiers for entry in tier)
+    table = _table(path, ["start", "end", "label"], dict(enumerate(entries, 1)))
+    return replace(table, unit="labelled interval")
 
 
-_READERS = {
+_READERS: dict[str, Callable[[str], Table]] = {
     ".rttm": _rttm,
     ".jsonl": _jsonl,
     ".txt": _audacity,

@@ -31,13 +31,14 @@ class Table:
     rows: list[dict[str, str]]
     lines: list[int]
     delimiter: str = ","
+    unit: str = "line"  # what `lines` count
 
     def find(self, *names: str) -> str | None:
         """The first of these that is a column."""
         return next((name for name in names if name in self.columns), None)
 
     def fail(self, index: int, problem: str) -> TableError:
-        return TableError(f"{self.path}, line {self.lines[index]}: {problem}")
+        return TableError(f"{self.path}, {self.unit} {self.lines[index]}: {problem}")
 
     def numbers(self, column: str) -> list[float]:
         """A column as numbers, with NaN for gaps. A clock time (1:02.5) counts in seconds."""
@@ -70,7 +71,7 @@ def _number(cell: str, decimal_comma: bool) -> float:
         return math.nan
     if decimal_comma:
         cell = (cell.replace(".", "") if _BY_POINTS.fullmatch(cell) else cell).replace(",", ".")
-    parts = reversed(cell.replace(",", "").split(":"))
+    parts = reversed(cell.replace(",", "").split(":", 2))  # a timecode's frames are refused
     return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
 
 

@@ -28,7 +28,7 @@ from voxgender.murmur import MurmurFilter
 from voxgender.results import Record
 from voxgender.scoring import CHILD, LEVEL, SPEECH, Scorer
 from voxgender.segmentation import evidence_of
-from voxgender.verdict import log_odds, sigmoid
+from voxgender.verdict import are_decided, log_odds, sigmoid
 
 COLUMNS = (
     *("model", "clips", "speakers", "balanced_error", "balanced_error_low", "balanced_error_high"),
@@ -109,11 +109,11 @@ def adapt(
     old = base.config.thresholds
     new = _recalibrated(old, after[scored], female[scored])
     speakers = corpus.subset(scored).speakers
-    records = [
-        {"model": name}
-        | score_clips(~female[scored], sigmoid(log_odds(evidence[scored], thresholds)), speakers)
-        for name, evidence, thresholds in (("before", before, old), ("after", after, new))
-    ]
+    records = []
+    for name, evidence, thresholds in (("before", before, old), ("after", after, new)):
+        p_female = sigmoid(log_odds(evidence[scored], thresholds))
+        scores = score_clips(~female[scored], p_female, speakers, are_decided(p_female, thresholds))
+        records.append({"model": name} | scores)
     verdict = _verdict(records, corpus, len(found) - len(clips))
     facts = {"adapted_from": base.digest, "corpus": corpus.summary(), "verdict": verdict}
     config = replace(base.config, thresholds=new, training=facts)

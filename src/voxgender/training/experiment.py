@@ -18,6 +18,7 @@ from voxgender.model_folder import Config, FrontEnd, ModelFolder
 from voxgender.results import Record
 from voxgender.training.export import with_scaler
 from voxgender.training.relief import relieff
+from voxgender.verdict import are_decided
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def train(
     folder = ModelFolder(config, with_scaler(graph, mean, matrix).SerializeToString())
     model, test = Model(folder), parts[2]
     p_female = score_rows(model, [dataset.rows[index] for index in test])
-    scores = score_clips(male[test], p_female, [corpus.clips[index].speaker for index in test])
+    speakers = [corpus.clips[index].speaker for index in test]
+    scores = score_clips(male[test], p_female, speakers, are_decided(p_female, config.thresholds))
     if settings.protocol == "paper" and settings.paper is KABIR:  # as its confusion matrix counts
         scores["accuracy_all_rows"] = score_clips(male, score_rows(model, dataset.rows))["accuracy"]
     scores |= {

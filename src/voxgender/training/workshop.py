@@ -14,7 +14,7 @@ from voxgender.batch.runner import Runner
 from voxgender.corpus import Corpus
 from voxgender.dataset import clean, extract, front_end_for, items_of
 from voxgender.formats.records import write_records
-from voxgender.model_folder import CHECKPOINT, check_free, write_card
+from voxgender.model_folder import CHECKPOINT, WRITING, check_free, write_card
 from voxgender.results import Record
 from voxgender.training.experiment import Trained, parts_of, train, wanted_front_end
 
@@ -54,6 +54,7 @@ def train_into(
         )
 
     trained = train(dataset, settings, work / "state.pt", report)
+    (out / WRITING).touch()
     for name in _HISTORY:
         (out / name).unlink(missing_ok=True)
     if trained.history:
