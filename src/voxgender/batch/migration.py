@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 
 from voxgender.batch.inputs import Finder
+from voxgender.batch.jobs import SegmentJob
 from voxgender.batch.journal import Journal
 from voxgender.batch.result_files import digest_of_file, digest_of_text
-from voxgender.formats.timelines import SEGMENT_COLUMNS, SUFFIXES, render
+from voxgender.formats.timelines import SUFFIXES, render
 
 
 def written_files(folder: str, last_form: str, journal: Journal) -> Iterator[tuple[str, str]]:
@@ -26,7 +27,7 @@ def written_files(folder: str, last_form: str, journal: Journal) -> Iterator[tup
             if latest and found:  # there is nothing to compare it with
                 yield file, found
             continue
-        columns = ("path", *["channel"] * ("channel" in records[0]), *SEGMENT_COLUMNS[1:])
+        columns = SegmentJob(channel="each" if "channel" in records[0] else None).columns
         forms = (form for form in SUFFIXES if SUFFIXES[form] == suffix)
         written = {form: digest_of_text(render(records, form, columns)) for form in forms}
         if found and found in written.values():

@@ -29,6 +29,7 @@ class OutputDir:
         self.in_the_way: list[str] = []  # files that were left alone, in place of a result
 
     def write(self, root: str, items: Sequence[Item], results: Iterable[Result]) -> None:
+        """The records must hold their `path`."""
         self._forget_what_named_nothing()
         names = ResultNames(root, self._journal, self._files, items)
         self._journal.database.executemany("REPLACE INTO awaited VALUES (?)", zip(names.unnamed))
@@ -60,7 +61,7 @@ class OutputDir:
         name = names.give(item, result, any(r.get("label") in GENDERS for r in records))
         text, suffix = None, SUFFIXES[self._form]
         if self._form not in WRITERS or (records and not error):  # the others cannot say why
-            text = render([r | {"path": item.path} for r in records], self._form, self._columns)
+            text = render(records, self._form, self._columns)
         if not self._files.put(name, suffix, text, result, item.stamp):
             self.in_the_way.append(os.path.join(self._folder, name + suffix))
             error = error or IN_THE_WAY
@@ -82,30 +83,18 @@ class OutputDir:
             self._files.forget(os.fsdecode(name))
 
     def _record_run(self, complete: bool) -> None:
-        flagged = self._execute(
-            "SELECT name, path, error, warning FROM names "
-            "WHERE error NOT NULL OR warning NOT NULL ORDER BY name"
-        )
-        problems = [
-            {
-                "name": os.fsdecode(name),
-                "path": os.fsdecode(path),
-                "error": error,
-                "warning": warning,
-            }
-            for name, path, error, warning in flagged
-        ]
-        named = self._execute(
-            "SELECT name, path, source FROM names WHERE path NOT NULL ORDER BY name"
-        )
+        problems, recordings = [], {}
+        query = "SELECT name, path, source, error, warning FROM names WHERE path NOT NULL"
+        for *encoded, error, warning in self._execute(query + " ORDER BY name"):
+            name, path, source = map(os.fsdecode, encoded)
+            recordings[name] = {"path": path, "source": source}
+            if error or warning:
+                problems.append({"name": name, "path": path, "error": error, "warning": warning})
         awaited = (os.fsdecode(row[0]) for row in self._execute("SELECT source FROM awaited"))
         lists = {
             "problems": problems,
             "unfinished": sorted(filter(storage.exists, awaited)) if complete else [],
-            "recordings": {
-                os.fsdecode(name): {"path": os.fsdecode(path), "source": os.fsdecode(source)}
-                for name, path, source in named
-            },
+            "recordings": recordings,
         }
         record = {"complete": complete, "format": self._form} | self._journal.settings
         self._journal.commit()

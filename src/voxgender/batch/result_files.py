@@ -12,7 +12,7 @@ _EMPTY = digest(b"")
 
 
 def digest_of_text(text: str) -> str:
-    return digest(text.encode("utf-8", "backslashreplace"))
+    return digest(text.encode(storage.TEXT["encoding"], storage.TEXT["errors"]))
 
 
 def digest_of_file(path: str) -> str | None:

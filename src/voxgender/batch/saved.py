@@ -39,19 +39,22 @@ def _is_report(name: str) -> bool:
 def read_saved(files: dict[str, bool]) -> dict[str, Annotation]:
     """`files` are results and run records, each with whether the user named it itself."""
     records = [name for name in files if os.path.basename(name) == RUN_RECORD]
-    results = [name for name in files if os.path.basename(name) != RUN_RECORD]
+    results = {name: _at(name) for name in files if os.path.basename(name) != RUN_RECORD}
+    stems = {name: os.path.splitext(place)[0] for name, place in results.items()}
     wanted = {_at(os.path.dirname(name)): name for name in (*_records_above(results), *records)}
     runs = {folder: read_run_record(name) for folder, name in wanted.items()}
     paths = _paths(runs)
     outdated = {_at(folder, name) for folder, run in runs.items() for name in run["outdated"]}
     best: dict[str, str] = {}  # one result may lie in several formats
-    for name in sorted(results, key=lambda n: (_at(n) in outdated, not n.endswith(_WITH_PATHS))):
-        stem = _at(os.path.splitext(name)[0])
-        best.setdefault(_at(name) if files[name] and stem not in paths else stem, name)
+    for name in sorted(
+        results, key=lambda n: (results[n] in outdated, not n.endswith(_WITH_PATHS))
+    ):
+        alone = files[name] and stems[name] not in paths
+        best.setdefault(results[name] if alone else stems[name], name)
     found: dict[str, Annotation] = {}
     places: dict[str, str] = {}  # of each file's recording in `found`
     for name in best.values():
-        stem, read = _at(os.path.splitext(name)[0]), read_result(name)
+        stem, read = stems[name], read_result(name)
         for path, annotation in read.items():
             path = paths.get(stem, path) if len(read) == 1 else path
             old = found.get(path)

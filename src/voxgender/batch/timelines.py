@@ -31,6 +31,7 @@ def gather(
     """
     recordings: dict[str, Item] = {}
     saved: dict[str, bool] = {}
+    at_risk: list[str] = []  # outputs that hold results
     ignored, written = ({os.path.realpath(path) for path in group} for group in (ignore, outputs))
     for path in paths:
         items = Finder(lambda name: is_media(name) or _is_saved(name)).find([path])
@@ -42,10 +43,10 @@ def gather(
         for name in (item.path for item in items if _is_saved(item.path)):
             if (real := os.path.realpath(name)) in written:
                 if any(found.turns for found in read_result(name).values()):
-                    refuse_to_replace([name], [name])
+                    at_risk.append(name)
             elif name == path or real not in ignored:
                 saved.setdefault(name, name == path)
-    refuse_to_replace(outputs, (item.path for item in recordings.values()))
+    refuse_to_replace(outputs, [*at_risk, *(item.path for item in recordings.values())])
     found = read_saved(saved)
     for item, streamed in runner.run(job, list(recordings.values())):
         records = list(streamed)

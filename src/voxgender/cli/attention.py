@@ -20,12 +20,10 @@ def run(arguments: options.Arguments) -> None:
     from voxgender.audio import Audio, load
     from voxgender.features.clip import MAX_SECONDS, clip_features
     from voxgender.features.short_term import STEP
-    from voxgender.model import Model
-    from voxgender.model_folder import ModelFolder
     from voxgender.training.plots import plot_attention
 
     refuse_to_replace([arguments.output], [arguments.clip])
-    model = Model(options.model_of(arguments) or ModelFolder.read())
+    model = options.load_model(arguments)
     if model.config.arch != "attention-bilstm-frames":
         raise ModelError(f"only attention-bilstm-frames attends over time, not {model.config.arch}")
     samples, rate = load(Audio(arguments.clip, end=MAX_SECONDS))

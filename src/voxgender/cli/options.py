@@ -19,6 +19,7 @@ from voxgender.model_folder import ModelFolder
 if TYPE_CHECKING:
     from voxgender.architectures import Settings
     from voxgender.corpus import Corpus
+    from voxgender.model import Model
 
 Parser = argparse.ArgumentParser
 Arguments = argparse.Namespace
@@ -173,13 +174,16 @@ def _outputs(arguments: Arguments) -> list[str | None]:
 
 
 def model_of(arguments: Arguments) -> ModelFolder | None:
-    if arguments.model is None:
-        return None
+    """None is the bundled model. Any other is loaded here, so a damaged one fails once, and now."""
+    return None if arguments.model is None else load_model(arguments).folder
+
+
+def load_model(arguments: Arguments) -> Model:
     from voxgender.model import Model
 
     parts = (os.path.join(arguments.model, name) for name in ("config.json", "model.onnx"))
     storage.refuse_to_replace(_outputs(arguments), parts)
-    return Model(ModelFolder.read(arguments.model)).folder  # a damaged one fails once, and now
+    return Model(ModelFolder.read(arguments.model))
 
 
 def runner_of(arguments: Arguments) -> Runner:
