@@ -152,6 +152,25 @@ def test_compare_says_when_the_test_corpus_shares_speakers(cli, corpus):
     assert "24 test row(s) share a speaker" in record["protocol"]
 
 
+def test_compare_says_when_a_table_was_made_from_the_test_corpus(cli, corpus, tmp_path):
+    cli("features", corpus, "--set", "specan", "--output", "table.csv")
+    header, *rows = (tmp_path / "table.csv").read_text().splitlines()
+    rows = [f"{row},{'female' if '/female/' in row else 'male'}" for row in rows]
+    (tmp_path / "table.csv").write_text("\n".join([f"{header},gender", *rows]))
+    words = ("--paper", "kabir-2025", "--models", "knn", "--test", corpus)
+    (record,) = cli("compare", "table.csv", *words).records
+    assert "24 test row(s) share" in record["protocol"]
+
+
+def test_no_curves_outlast_their_model(cli, corpus, table, tmp_path):
+    cli("train", table, "--arch", "mlp", "--epochs", 1, "--out", "model")
+    cli("compare", table, "--paper", "sefara-2019", "--models", "mlp", "--epochs", 1)
+    assert len([*tmp_path.glob("*/curves.png")]) == 2
+    cli("adapt", corpus, "--out", "model", "--overwrite")
+    cli("compare", table, "--paper", "kabir-2025", "--models", "knn")
+    assert not [*tmp_path.glob("*/curves.png"), *tmp_path.glob("*/history.csv")]
+
+
 def test_a_resumed_run_gives_the_same_model(table, tmp_path):
     arguments, said = (read_corpus(table), Settings("mlp", epochs=5), Runner()), []
 

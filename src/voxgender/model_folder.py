@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent / "bundled"
 CHECKPOINT = ".checkpoint"  # in a folder whose training is not finished
 WRITING = f"{CHECKPOINT}/writing"  # once training has begun to write its files there
+HISTORY = ("history.csv", "curves.png")  # of a model that was trained in epochs
 FRONT_ENDS = ("spectrogram", "short-term", "short-term-frames", "specan", "table")
 
 

@@ -23,7 +23,7 @@ from voxgender.corpus.splits import folds
 from voxgender.dataset import items_of
 from voxgender.errors import CorpusError
 from voxgender.metrics import score_clips
-from voxgender.model_folder import BUNDLED, ModelFolder, Thresholds, check_free, write_card
+from voxgender.model_folder import BUNDLED, HISTORY, ModelFolder, Thresholds, check_free, write_card
 from voxgender.murmur import MurmurFilter
 from voxgender.results import Record
 from voxgender.scoring import CHILD, LEVEL, SPEECH, Scorer
@@ -117,6 +117,9 @@ def adapt(
     verdict = _verdict(records, corpus, len(found) - len(clips))
     facts = {"adapted_from": base.digest, "corpus": corpus.summary(), "verdict": verdict}
     config = replace(base.config, thresholds=new, training=facts)
+    if all((out / name).exists() for name in ("config.json", *HISTORY)):  # of the model replaced
+        for name in HISTORY:
+            (out / name).unlink()
     write_card(out, config, {record["model"]: record for record in records})
     ModelFolder(config, _changed(base.graph, _fit(clips, female, penalty))).write(out)
     return records, verdict

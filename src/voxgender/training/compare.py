@@ -9,10 +9,11 @@ import numpy as np
 
 from voxgender.architectures import OVER_FRAMES, Settings
 from voxgender.batch.runner import Runner
-from voxgender.corpus import Corpus
+from voxgender.corpus import Clip, Corpus
 from voxgender.dataset import Dataset, extract, load_dataset
 from voxgender.errors import CorpusError
 from voxgender.evaluation import score_rows
+from voxgender.formats.annotations import PATH_COLUMNS
 from voxgender.metrics import score_clips
 from voxgender.model import Model
 from voxgender.model_folder import FrontEnd
@@ -87,14 +88,28 @@ def compare(
     plots.plot_confusions(runs, figures / "confusion.png")
     if curves:
         plots.plot_curves(curves, figures / "curves.png")
+    else:  # an earlier comparison's would pass for this one's
+        (figures / "curves.png").unlink(missing_ok=True)
     explore(next(iter(datasets.values()))[0], figures)
     return records
 
 
 def _shared_rows(corpus: Corpus, test: Corpus) -> int:
     speakers = {*corpus.speakers} - {""}
-    files = {os.path.abspath(clip.path) for clip in corpus.clips if clip.path}
-    return sum(c.speaker in speakers or os.path.abspath(c.path) in files for c in test.clips)
+    files = set[str]().union(*(_files_of(clip, corpus) for clip in corpus.clips))
+    return sum(
+        c.speaker in speakers or not files.isdisjoint(_files_of(c, test)) for c in test.clips
+    )
+
+
+def _files_of(clip: Clip, corpus: Corpus) -> set[str]:
+    """A table of features may name each row's file, from the table's folder or from here."""
+    if clip.path:
+        return {os.path.abspath(clip.path)}
+    names = filter(None, map(clip.facts.get, PATH_COLUMNS))
+    folders = os.path.dirname(corpus.path), ""
+    paths = (os.path.join(folder, name) for name in names for folder in folders)
+    return {os.path.abspath(path) for path in paths if os.path.isfile(path)}
 
 
 def _test_rows(test: Corpus | None, front_end: FrontEnd, runner: Runner) -> list[np.ndarray | str]:

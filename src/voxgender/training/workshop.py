@@ -14,11 +14,9 @@ from voxgender.batch.runner import Runner
 from voxgender.corpus import Corpus
 from voxgender.dataset import clean, extract, front_end_for, items_of
 from voxgender.formats.records import write_records
-from voxgender.model_folder import CHECKPOINT, WRITING, check_free, write_card
+from voxgender.model_folder import CHECKPOINT, HISTORY, WRITING, check_free, write_card
 from voxgender.results import Record
 from voxgender.training.experiment import Trained, parts_of, train, wanted_front_end
-
-_HISTORY = ("history.csv", "curves.png")
 
 
 def train_into(
@@ -30,7 +28,7 @@ def train_into(
     overwrite: bool = False,
     say: Callable[[str], None] = print,
 ) -> Trained:
-    check_free(out, overwrite, *_HISTORY)
+    check_free(out, overwrite, *HISTORY)
     corpus.check_for_training()
     parts_of(corpus, settings)  # too few speakers are reported before any audio is read
     front_end = front_end_for(corpus, wanted_front_end(settings))
@@ -55,7 +53,7 @@ def train_into(
 
     trained = train(dataset, settings, work / "state.pt", report)
     (out / WRITING).touch()
-    for name in _HISTORY:
+    for name in HISTORY:
         (out / name).unlink(missing_ok=True)
     if trained.history:
         from voxgender.training.plots import plot_curves
