@@ -7,9 +7,10 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from tests.sounds import MAN, WOMAN, write_wav
+from tests.sounds import MAN, RATE, WOMAN, write_wav
 from voxgender.batch.output_dir import OutputDir
 
 FORMS = pytest.mark.parametrize("form", ["csv", "textgrid"])
@@ -52,6 +53,33 @@ def test_a_renamed_recording_counts_once(segment, shares, radio, form):
     assert segment("radio", form=form).status == 0
     assert shares() == {"radio/bay/news.wav": 1, "radio/hill/news.wav": 0}
     assert Path("out/bay/news.jsonl").exists()
+
+
+@pytest.mark.parametrize("copy", [shutil.copy, shutil.copy2], ids=["new times", "times kept"])
+def test_a_move_and_new_settings_in_one_run_count_once(segment, shares, copy):
+    segment("radio")
+    shutil.copytree("radio", "disk", copy_function=copy)
+    shutil.rmtree("radio")
+    assert segment("disk", "--end", 3).status == 0
+    assert shares() == {"disk/coast/news.wav": 1, "disk/hill/news.wav": 0}
+
+
+def test_a_new_name_and_new_settings_in_one_run_count_once(segment, shares, radio):
+    segment("radio", form="csv")
+    (radio / "hill/news.wav").rename(radio / "late.wav")
+    assert segment("radio", "--end", 3).status == 0
+    assert shares() == {"radio/coast/news.wav": 1, "radio/late.wav": 0}
+
+
+def test_recordings_that_are_nearly_all_silence_stay_two(segment, shares, radio):
+    for station, voice in (("coast", WOMAN), ("hill", MAN)):
+        samples = np.zeros(60 * RATE)
+        samples[RATE : 3 * RATE] = voice[: 2 * RATE]
+        os.utime(write_wav(radio / station / "news.wav", samples), (0, 0))
+    segment("radio/coast")
+    shutil.rmtree(radio / "coast")
+    segment("radio/hill")
+    assert shares() == BOTH
 
 
 def test_a_copied_archive_counts_once(segment, shares, radio):
@@ -226,7 +254,7 @@ def test_a_folder_from_before_digests_tells_its_own_files(segment, radio):
     kept = ("format_version", "complete", "format", "problems")
     record.write_text(json.dumps({key: json.loads(record.read_text())[key] for key in kept}))
     with contextlib.closing(sqlite3.connect("out/.voxgender-journal")) as database:
-        database.executescript("DROP TABLE files; DROP TABLE awaited")
+        database.executescript("DROP TABLE files; DROP TABLE awaited; DROP TABLE fingerprints")
     mine = [Path("out/hill/news.txt"), Path("out/late.txt")]
     for path in mine:
         path.write_text("mine")

@@ -1,4 +1,4 @@
-"""What users stored with version 1 of each format still opens. Never rewrite tests/stored/v1."""
+"""What users stored with version 1 of each format still opens. Never rewrite tests/stored."""
 
 import contextlib
 import json
@@ -25,10 +25,23 @@ def test_a_folder_of_results(cli):
     assert overall["female_share"] == pytest.approx(0.5, abs=0.04)
 
 
-def test_a_journal_keeps_its_names_and_failures(cli, tmp_path):
-    out = shutil.copytree(STORED / "results", tmp_path / "out")
+def restored(stored, out):
+    shutil.copytree(stored / "results", out)
     with contextlib.closing(sqlite3.connect(out / ".voxgender-journal")) as database:
-        database.executescript((STORED / "journal.sql").read_text())
+        database.executescript((stored / "journal.sql").read_text())
+    return out
+
+
+def test_a_journal_with_digests_keeps_what_is_outdated(cli, tmp_path):
+    out = restored(STORED.with_name("v1-with-digests"), tmp_path / "out")
+    cli("segment", write_wav(tmp_path / "news.wav", MAN), "--output-dir", out)
+    files = [r for r in cli("report", out).records if r["by"] == "file"]
+    shares = {r["group"]: r["female_share"] for r in files}
+    assert shares == {"radio/news.wav": 1, str(tmp_path / "news.wav"): 0}
+
+
+def test_a_journal_keeps_its_names_and_failures(cli, tmp_path):
+    out = restored(STORED, tmp_path / "out")
     cli("segment", write_wav(tmp_path / "news.wav", MAN), "--output-dir", out)
     assert (out / "news.csv").read_bytes() == (STORED / "results" / "news.csv").read_bytes()
     assert (out / "news.wav.csv").exists()

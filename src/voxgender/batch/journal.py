@@ -24,6 +24,7 @@ _SCHEMA = f"""
         PRIMARY KEY (name, suffix)
     );
     CREATE TABLE IF NOT EXISTS awaited (source BLOB PRIMARY KEY);
+    CREATE TABLE IF NOT EXISTS fingerprints (source BLOB PRIMARY KEY, stamp TEXT, fingerprint TEXT);
     PRAGMA user_version = {FORMAT_VERSION};
 """
 

@@ -56,9 +56,12 @@ class ResultFiles:
         )
         if text is None:
             self._execute("DELETE FROM files WHERE name = ? AND suffix = ?", key)
-        else:
+        else:  # unlike REPLACE, this leaves the disk alone when the row is the same
             self._execute(
-                "REPLACE INTO files VALUES (?, ?, ?, ?, ?, 0)", (*key, new, result, stamp)
+                "INSERT INTO files VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE "
+                "SET (digest, result, stamp, outdated) = "
+                "(excluded.digest, excluded.result, excluded.stamp, 0)",
+                (*key, new, result, stamp),
             )
         return True
 

@@ -3,13 +3,13 @@
 import os
 import posixpath
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
 
 from voxgender import storage
 from voxgender.batch.inputs import Item, source_of
 from voxgender.batch.journal import Journal, digest_of_records
+from voxgender.batch.moves import Moves
 from voxgender.batch.result_files import ResultFiles
 
 
@@ -36,7 +36,7 @@ def _plain(path: str) -> str:
 class ResultNames:
     """A recording that is only gone keeps its result. One that has moved takes it along.
 
-    It has moved if a new input gives the same records, and has either its size and time or, as a
+    It has moved if a new input is like it, and has either its size and time or, as a
     copy would, its name. Silence is all alike, so the name counts only for records with speech.
     """
 
@@ -46,21 +46,13 @@ class ResultNames:
         self._root, self._journal, self._files = root, journal, files
         self._execute = journal.database.execute
         named = {source for (source,) in self._execute("SELECT source FROM names")}
-        sources = [(source_of(item), item.stamp) for item in items]
-        self.unnamed = [source for source, _ in sources if source not in named]
-        query = "SELECT DISTINCT source, stamp, result FROM names JOIN files USING (name)"
-        known = self._execute(query).fetchall()
-        self._fresh = {*sources} - {(source, stamp) for source, stamp, _ in known}
-        stamps = {stamp for _, stamp in self._fresh} - {""}
-        self._departed = defaultdict[tuple[str, str], list[bytes]](list)
-        for source, stamp, result in known:
-            if stamp in stamps and not storage.exists(os.fsdecode(source)):
-                self._departed[stamp, result].append(source)
+        self.unnamed = [source for source in map(source_of, items) if source not in named]
+        self._moves = Moves(journal.database, items)
 
     def give(self, item: Item, result: str, speech: bool) -> str:
         """`a/news.wav` gets `a/news`, unless another input has that, in this run or an earlier."""
-        source, departed = source_of(item), self._departed.get((item.stamp, result))
-        before = departed.pop(0) if departed and (source, item.stamp) in self._fresh else None
+        source, traits = source_of(item), self._moves.traits(item, result)
+        before = self._moves.origin(item, traits)
         if (given := self._name_of(source)) is not None:
             if before and (old := self._name_of(before)):  # it has taken another's place
                 self._files.forget(old)
@@ -75,7 +67,7 @@ class ResultNames:
             if (taken := self._execute(query, (folded,)).fetchone()) is None or taken[0] == before:
                 break
             owner, error = taken
-            if before is None and self._yields(owner, bool(error), result if speech else None):
+            if before is None and self._yields(owner, bool(error), traits if speech else ()):
                 before = owner
                 break
         if before and (old := self._name_of(before)) is not None:
@@ -89,8 +81,9 @@ class ResultNames:
         row = self._execute("SELECT name FROM names WHERE source = ?", (source,)).fetchone()
         return os.fsdecode(row[0]) if row else None
 
-    def _yields(self, owner: bytes, failed: bool, result: str | None) -> bool:
-        """Whether a name's owner is gone, and either never had a result or had this one."""
+    def _yields(self, owner: bytes, failed: bool, traits: Sequence[str]) -> bool:
+        """Whether a name's owner is gone, and either never had a result or had one of these."""
         kept = self._journal.records_of(owner)
-        same = digest_of_records(kept) == result if kept else failed
+        own = {digest_of_records(kept), self._moves.fingerprint(owner)}
+        same = not own.isdisjoint(traits) if kept else failed
         return same and not storage.exists(os.fsdecode(owner))
