@@ -181,36 +181,51 @@ def test_a_file_that_crashes_its_worker_twice_becomes_an_error(radio):
     assert errors == [None] * 2 + ["its worker crashed"] + [None] * 6
 
 
-def test_a_cluster_gives_the_local_output_though_a_worker_is_killed(cli, radio, swapped, tmp_path):
-    address = f"tcp://127.0.0.1:{free_port()}"
+@contextlib.contextmanager
+def cluster(workers):
+    """Its address, its scheduler and its workers."""
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    dask, quiet = (sys.executable, "-m", "dask"), {"stderr": subprocess.DEVNULL, "cwd": "/"}
+    with contextlib.ExitStack() as stack:
+
+        def start(*words):
+            command = (sys.executable, "-m", "dask", *words, *local)
+            return stack.enter_context(running(*command, stderr=subprocess.DEVNULL, cwd="/"))
+
+        worker = ("worker", address, "--nthreads", 1, "--no-nanny")
+        yield address, start("scheduler", "--port", port), [start(*worker) for _ in range(workers)]
+
+
+def test_a_cluster_gives_the_local_output_though_a_worker_is_killed(cli, radio, swapped, tmp_path):
     expected = cli("segment", "radio", "--model", swapped).out
     assert expected != cli("segment", "radio").out
     (stalled := radio / "b" / "1.wav").rename(tmp_path / "aside")
     os.mkfifo(stalled)
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(
-            running(*dask, "scheduler", *local, "--port", address.split(":")[2], **quiet)
-        )
-        worker = (*dask, "worker", address, *local, "--nthreads", 1, "--no-nanny")
-        workers = [stack.enter_context(running(*worker, **quiet)) for _ in range(2)]
-        words = (
-            "segment",
-            "radio",
-            "--model",
-            "model",
-            "--scheduler",
-            address,
-            "--format",
-            "jsonl",
-        )
-        batch = stack.enter_context(running(*COMMAND, *words, stdout=subprocess.PIPE))
-        with held_open(stalled):
-            victim = reader_of(stalled, workers).parent()
-            (tmp_path / "aside").replace(stalled)
-            victim.kill()
-            assert batch.communicate(timeout=90)[0].decode() == expected
+    words = ("segment", "radio", "--model", "model", "--format", "jsonl", "--scheduler")
+    with (
+        cluster(2) as (address, _, workers),
+        running(*COMMAND, *words, address, stdout=subprocess.PIPE) as batch,
+        held_open(stalled),
+    ):
+        victim = reader_of(stalled, workers).parent()
+        (tmp_path / "aside").replace(stalled)
+        victim.kill()
+        assert batch.communicate(timeout=90)[0].decode() == expected
+
+
+def test_a_lost_scheduler_is_named(radio):
+    os.mkfifo(stalled := radio / "a" / "1b.wav")
+    words = ("predict", radio, "--scheduler")
+    with (
+        cluster(1) as (address, scheduler, _),
+        running(*COMMAND, *words, address, stderr=subprocess.PIPE) as batch,
+        held_open(stalled),
+    ):
+        scheduler.kill()
+        said = batch.communicate(timeout=90)[1].decode()
+    assert (batch.returncode, "Traceback" in said) == (2, False)
+    assert f"lost the scheduler at {address}" in said
 
 
 def test_s3_in_and_out(radio, tmp_path, cli):

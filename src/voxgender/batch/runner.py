@@ -1,10 +1,11 @@
 """Runs a job over files, in order, on this machine or on a Dask cluster."""
 
 import contextlib
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
@@ -84,8 +85,11 @@ class Runner:
 
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    from distributed import Client
+    from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm.core import CommClosedError
 
+    logging.getLogger("distributed.client").disabled = True  # its tracebacks would bury our message
     try:
         client = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -98,7 +102,12 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         versions = client.run(lambda: __import__("voxgender").__version__, on_error="return")
         if others := [name for name, version in versions.items() if version != __version__]:
             raise VoxgenderError(f"worker {others[0]} needs voxgender {__version__} installed")
-        yield client.get_executor(pure=False), sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        except CancelledError, ClosedClientError, CommClosedError:
+            raise VoxgenderError(f"lost the scheduler at {address}: run again") from None
+        except KilledWorker:
+            raise VoxgenderError(f"workers of {address} keep dying: see their logs") from None
 
 
 def _chunks(items: Sequence[Item], workers: int) -> Iterator[list[Item]]:
