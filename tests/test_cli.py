@@ -109,6 +109,14 @@ def test_a_terminal_gets_a_timeline():
     assert "female 0:00:07" in shown
 
 
+def test_a_private_output_stays_private(cli, tmp_path):
+    output = tmp_path / f"{'ẹ' * 83}.csv"  # as long as a name may be, in bytes
+    output.touch(0o600)
+    assert cli("predict", SAMPLE, "--output", output).status == 0
+    assert "mixed" in output.read_text()
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 2
+
+
 def test_turns_label_each_speaker(cli, tmp_path):
     line = "SPEAKER sample 1 {} 6 <NA> <NA> {} <NA> <NA>\n"
     (tmp_path / "a.rttm").write_text(line.format(0, "anna") + line.format(13, "ben"))
@@ -125,6 +133,7 @@ def test_turns_label_each_speaker(cli, tmp_path):
         (["predict"], "at least one"),
         (["predict", "a.wav", "--model", "nowhere"], "not a model folder"),
         (["predict", "a.wav", "--output", "a.wav"], "would be overwritten"),
+        (["predict", "a.wav", "--output", "."], "is a folder"),
         (["predict", "a.wav", "--start", 3, "--end", 2], "must come after"),
         (["segment", "a.wav", "b.wav", "--format", "vtt"], "--output-dir"),
         (["predict", "a.wav", "--output", "/dev/full"], "no space left"),

@@ -79,6 +79,19 @@ def is_device(path: str) -> bool:
     return special or is_pipe(path)
 
 
+def hidden_beside(target: Path, suffix: str) -> Path:
+    """The path of a file that goes with `target`, and is as private as that is."""
+    if target.is_dir():
+        raise VoxgenderError(f"{target} is a folder: name a file to write")
+    name = os.fsencode(target.name)[-200:].decode(errors="ignore")  # a name may have 255 bytes
+    path = target.with_name(f".{name}.{suffix}")
+    with contextlib.suppress(OSError):  # no target yet, or a disk without permissions
+        mode = target.stat().st_mode & 0o666 | 0o600
+        path.touch(mode)
+        path.chmod(mode)
+    return path
+
+
 @contextlib.contextmanager
 def write_whole(path: str | Path) -> Iterator[IO[str]]:
     """Open a text file that appears under its name only once it is complete."""
@@ -93,11 +106,9 @@ def write_whole(path: str | Path) -> Iterator[IO[str]]:
         with open(path, "w", **TEXT) as file:
             yield file
         return
-    if os.path.isdir(path):
-        raise VoxgenderError(f"{path} is a folder: name a file to write")
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name[-200:]}.part")
+    partial = hidden_beside(target, "part")
     try:
         with partial.open("w", **TEXT) as file:
             yield file

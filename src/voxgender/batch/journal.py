@@ -83,7 +83,7 @@ def open_journal(output: str, settings: Record, *, folder: bool) -> Iterator[Jou
     elif folder:
         path = Path(output, ".voxgender-journal")
     else:
-        path = Path(output).with_name(f".{Path(output).name[-200:]}.voxgender-journal")
+        path = storage.hidden_beside(Path(output), "voxgender-journal")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with contextlib.closing(sqlite3.connect(path, timeout=1)) as database:
