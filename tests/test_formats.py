@@ -10,7 +10,7 @@ from voxgender.errors import TableError
 from voxgender.formats.annotations import read_annotations
 from voxgender.formats.records import write_records
 from voxgender.formats.tables import read_table
-from voxgender.formats.text import guard_cell, unguard_cell
+from voxgender.formats.text import clock_seconds, guard_cell, unguard_cell
 from voxgender.formats.timelines import SUFFIXES
 from voxgender.names import NameIndex, match_names
 
@@ -108,6 +108,15 @@ def test_unclear_tables_name_the_cause(tmp_path, text, cause):
     (path := tmp_path / "a.csv").write_text(text)
     with pytest.raises(TableError, match=cause):
         read_table(path, ("path",)).numbers("start")
+
+
+@given(st.integers(0, 10**8))
+def test_clock_times_count_in_seconds(milliseconds):
+    minutes, rest = divmod(milliseconds, 60_000)
+    text = f"{minutes // 60}:{minutes % 60:02}:{rest / 1000:06.3f}"
+    assert clock_seconds(text) == pytest.approx(milliseconds / 1000)
+    with pytest.raises(ValueError, match="-"):
+        clock_seconds(f"-{text}")
 
 
 def test_names_match_by_their_endings():

@@ -13,7 +13,7 @@ from voxgender.batch.runner import TIMEOUT, Runner
 from voxgender.cli.terminal import say, show_progress
 from voxgender.concurrency import available_cores
 from voxgender.errors import VoxgenderError
-from voxgender.formats.text import read_text
+from voxgender.formats.text import clock_seconds, read_text
 from voxgender.model_folder import ModelFolder
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ Parser = argparse.ArgumentParser
 Arguments = argparse.Namespace
 
 
-def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
+def at_least(least: float, kind: Callable[[str], float] = int) -> Callable[[str], Any]:
     def number(text: str) -> Any:
         if not least <= (value := kind(text)) < math.inf:
             raise argparse.ArgumentTypeError(f"must be at least {least:g}")
@@ -35,9 +35,7 @@ def at_least(least: float, kind: type = int) -> Callable[[str], Any]:
 
 
 def seconds(text: str) -> float:
-    """Seconds, or a clock time such as 1:30:00."""
-    parts = reversed(text.split(":", 2))
-    return float(sum(at_least(0, float)(part) * 60**place for place, part in enumerate(parts)))
+    return float(at_least(0, clock_seconds)(text))
 
 
 def channel(text: str) -> int | Literal["each"]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxgender.errors import TableError
-from voxgender.formats.text import read_text, unguard_cell
+from voxgender.formats.text import clock_seconds, read_text, unguard_cell
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
@@ -71,8 +71,7 @@ def _number(cell: str, decimal_comma: bool) -> float:
         return math.nan
     if decimal_comma:
         cell = (cell.replace(".", "") if _BY_POINTS.fullmatch(cell) else cell).replace(",", ".")
-    parts = reversed(cell.replace(",", "").split(":", 2))  # a timecode's frames are refused
-    return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
+    return clock_seconds(cell.replace(",", ""))
 
 
 def read_table(path: str | Path, *needs: tuple[str, ...], likes: tuple[str, ...] = ()) -> Table:

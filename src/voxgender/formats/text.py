@@ -44,3 +44,11 @@ def printable(text: str) -> str:
 def clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+def clock_seconds(text: str) -> float:
+    """A number, or a clock time such as 1:30:00. A timecode with frames is a ValueError."""
+    if ":" in text and "-" in text:
+        raise ValueError(text)
+    parts = reversed(text.split(":", 2))
+    return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
