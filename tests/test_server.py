@@ -108,6 +108,39 @@ def test_junk_is_refused_by_name(server, data, cause):
     assert cause in response.json()["error"]
 
 
+def test_nothing_in_a_request_is_passed_over(server):
+    file = ("file", ("a.mp3", SAMPLE.read_bytes()))
+    for request, cause in (
+        ({"files": [file], "params": {"stop": 6}}, "'stop': choose from start, end, channel"),
+        ({"files": [file], "data": {"end": "6"}}, "'end': options go in the query"),
+        ({"files": [file, file]}, "2 files"),
+        ({"content": SAMPLE.read_bytes()}, "multipart"),
+    ):
+        response = server.post("/v1/predict", **request)
+        assert response.status_code == 422
+        assert cause in response.json()["error"]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "rttm", "textgrid"])
+@pytest.mark.parametrize("channel", [0, "each"])
+def test_exports_are_the_command_lines(server, cli, tmp_path, form, channel):
+    words = "segment", write_wav(tmp_path / "a.wav", np.c_[WOMAN[: 3 * RATE], MAN[: 3 * RATE]])
+    records = cli(*words, "--channel", channel).records
+    exported = server.post("/v1/export", params={"format": form}, json=records)
+    assert exported.text == cli(*words, "--channel", channel, "--format", form).out
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [({"path": "b"}, "paths"), ({"channel": 1}, "channels"), ({"start": 3}, "ends before")],
+)
+def test_an_export_is_refused_what_it_cannot_hold(server, other, cause):
+    record = {"path": "a", "channel": 0, "start": 0, "end": 2, "label": "male"}
+    response = server.post("/v1/export?format=vtt", json=[record, record | other])
+    assert response.status_code == 422
+    assert cause in response.json()["error"]
+
+
 def test_other_sites_are_refused(server):
     for headers in (
         {"Host": "example.test"},
@@ -158,11 +191,13 @@ def test_overload_gets_503_and_an_idle_upload_408(strict):
     [
         ("rate=5", None, "outside"),
         ("rate=x", None, "rate"),
+        ("sample_rate=48000", None, "unknown parameter 'sample_rate'"),
         ("", "hello", "binary"),
+        ("", WOMAN[:RATE].tobytes(), "look like f32le"),
         ("", bytes(400_000), "10 s"),
         ("", None, "idle"),
     ],
-    ids=["rate", "not a number", "text", "long", "idle"],
+    ids=["rate", "not a number", "misspelt", "text", "floats", "long", "idle"],
 )
 def test_limits_on_streams(strict, query, message, cause):
     wait_until(lambda: 'active{kind="websocket"} 1' not in strict.get("/metrics").text)
@@ -223,6 +258,17 @@ def test_the_page_by_keyboard_on_a_phone(server, browse, tmp_path):
     with page.expect_download() as download:
         page.locator(".download").first.press("Enter")
     assert download.value.path().read_text().startswith("WEBVTT\n\n00:00:00.000 --> ")
+
+
+def test_the_page_explains_a_failed_upload(server, browse):
+    page = browse(server.url)
+    for answer, cause in (
+        (lambda route: route.fulfill(status=413, body="<html>a proxy"), "too large"),
+        (lambda route: route.abort(), "could not be sent"),
+    ):
+        page.route("**/v1/overview", answer)
+        page.set_input_files("#files", SAMPLE)
+        expect(page.locator(".card .problem").first).to_contain_text(cause)
 
 
 def test_the_microphone(server, browse, tmp_path):

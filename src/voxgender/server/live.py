@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
+from voxgender.audio.pcm import Pcm
 from voxgender.concurrency import available_cores
 from voxgender.errors import AudioError, LimitError, VoxgenderError
 from voxgender.recognizer import Recognizer
@@ -23,24 +23,19 @@ _POLICY_VIOLATION = 1008
 class _Session:
     def __init__(self, recognizer: Recognizer, form: StreamFormat, max_seconds: float) -> None:
         self._stream, self._form = recognizer.listen(form.rate, form.channels), form
-        self._type = np.dtype("<i2" if form.encoding == "s16le" else "<f4")
-        self._frame = self._type.itemsize * form.channels  # bytes
-        self._held, self._max_seconds = bytearray(), max_seconds
+        self._pcm, self._max_seconds = Pcm(form.encoding, form.channels), max_seconds
         self.seconds = 0.0
 
     def take(self, data: bytes) -> bool:
         """Messages may end anywhere, even inside a sample. True when there is enough to analyse."""
-        self._held += data
-        self.seconds += len(data) / self._frame / self._form.rate
+        self._pcm.held += data
+        self.seconds += len(data) / self._pcm.frame / self._form.rate
         if self.seconds > self._max_seconds:
             raise LimitError(f"the stream is longer than the limit of {self._max_seconds:g} s")
-        return len(self._held) >= int(_GATHER * self._form.rate) * self._frame
+        return len(self._pcm.held) >= int(_GATHER * self._form.rate) * self._pcm.frame
 
     def answer(self, last: bool) -> list[Record]:
-        whole = len(self._held) // self._frame * self._frame
-        samples = np.frombuffer(self._held[:whole], self._type).reshape(-1, self._form.channels)
-        del self._held[:whole]
-        segments = self._stream.feed(samples) + (self._stream.finish() if last else [])
+        segments = self._stream.feed(self._pcm.take()) + (self._stream.finish() if last else [])
         state = self._stream.prediction if last else self._stream.provisional
         messages = [{"type": "segment"} | vars(segment) for segment in segments]
         return [*messages, {"type": "end" if last else "provisional"} | vars(state)]

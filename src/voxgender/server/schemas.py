@@ -1,9 +1,9 @@
 """The API's bodies, for validation and for OpenAPI."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from voxgender.results import ClipLabel, SegmentLabel
 
@@ -15,7 +15,18 @@ class Problem(BaseModel):
     error: str
 
 
-class Excerpt(BaseModel):
+class _Parameters(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _all_known(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A misspelt name that was passed over would give a wrong answer."""
+        if unknown := sorted(given.keys() - cls.model_fields.keys() - {"token"}):
+            known = ", ".join(cls.model_fields)
+            raise ValueError(f"unknown parameter {unknown[0][:40]!r}: choose from {known}")
+        return given
+
+
+class Excerpt(_Parameters):
     start: Seconds = 0.0
     end: Seconds | None = None
     channel: Annotated[int, Field(ge=0, description="0 is left; default: the mix")] | None = None
@@ -41,13 +52,23 @@ class SegmentRecord(BaseModel):
     error: None = None
 
 
+class ExportedRecord(SegmentRecord):
+    channel: Annotated[int, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.end < self.start:
+            raise ValueError("the segment ends before it starts")
+        return self
+
+
 class Overview(BaseModel):
     prediction: PredictionRecord
     segments: list[SegmentRecord]
     peaks: list[float] = Field(description="The waveform's outline, in at most 2,000 equal steps")
 
 
-class StreamFormat(BaseModel):
+class StreamFormat(_Parameters):
     rate: int = 16_000
     channels: int = Field(1, ge=1, le=8)
     encoding: Literal["s16le", "f32le"] = "s16le"
@@ -55,4 +76,11 @@ class StreamFormat(BaseModel):
 
 def explain(errors: Sequence[Any]) -> str:
     """Pydantic's errors in words, without repeating the input."""
-    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in errors[:5])
+
+    def words(error: Any) -> str:
+        place = ".".join(map(str, error["loc"]))
+        if place == "body.file":
+            return "send the recording as a multipart upload named file: curl -F file=@PATH"
+        return f"{place}: " * bool(place) + str(error["msg"]).removeprefix("Value error, ")
+
+    return "; ".join(map(words, errors[:5]))

@@ -11,12 +11,19 @@ from fastapi.responses import PlainTextResponse
 
 from voxgender.audio import Audio
 from voxgender.audio.decode import Block
-from voxgender.errors import AudioError
-from voxgender.formats.timelines import SUFFIXES, render
+from voxgender.errors import AudioError, VoxgenderError
+from voxgender.formats.timelines import ONE_CHANNEL, SEGMENT_COLUMNS, SUFFIXES, WRITERS, render
 from voxgender.recognizer import Recognizer
 from voxgender.results import Record
 from voxgender.server.guard import Metrics
-from voxgender.server.schemas import Excerpt, Overview, PredictionRecord, Problem, SegmentRecord
+from voxgender.server.schemas import (
+    Excerpt,
+    ExportedRecord,
+    Overview,
+    PredictionRecord,
+    Problem,
+    SegmentRecord,
+)
 from voxgender.server.settings import Limits
 
 _PEAKS = 2000
@@ -33,6 +40,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
     }.items()
 }
 Options = Annotated[Excerpt, Query()]
+Exported = Annotated[list[ExportedRecord], Body(min_length=1)]
 Format = Annotated[str, Query(json_schema_extra={"enum": list(SUFFIXES)})]
 
 
@@ -54,6 +62,27 @@ class _Outlined(Audio):
         return list((np.maximum.reduceat(peaks, starts) / (peaks.max() or 1)).round(3))
 
 
+async def _check_form(request: Request) -> None:
+    """FastAPI would pass over any other field, and all files but the last."""
+    names = [name for name, _ in (await request.form()).multi_items()]
+    if others := [name for name in names if name != "file"]:
+        raise VoxgenderError(f"unknown form field {others[0][:40]!r}: options go in the query")
+    if len(names) > 1:
+        raise VoxgenderError(f"{len(names)} files: send one in each request")
+
+
+def _exported(segments: list[ExportedRecord], form: str) -> str:
+    channels = {segment.channel for segment in segments}
+    if form in WRITERS and len({segment.path for segment in segments}) > 1:
+        raise VoxgenderError(f"the segments have several paths: export {form} for one at a time")
+    if len(channels) > 1 and (form in ONE_CHANNEL or None in channels):
+        raise VoxgenderError(f"the segments have several channels: export {form} for one at a time")
+    if None in channels:
+        return render([segment.model_dump(exclude={"channel"}) for segment in segments], form)
+    columns = ("path", "channel", *SEGMENT_COLUMNS[1:])
+    return render([segment.model_dump() for segment in segments], form, columns)
+
+
 def upload_routes(recognizer: Recognizer, limits: Limits, metrics: Metrics) -> APIRouter:
     router = APIRouter(prefix="/v1", responses=_REFUSALS)
     # A thread for each request that is let in, so that none waits behind a long one.
@@ -62,6 +91,7 @@ def upload_routes(recognizer: Recognizer, limits: Limits, metrics: Metrics) -> A
     async def analyse(
         request: Request, file: UploadFile, options: Excerpt, outline: bool = False
     ) -> Record:
+        await _check_form(request)
         gone = asyncio.ensure_future(request.receive())  # after the body, only a disconnect is left
 
         def check_client() -> None:
@@ -106,9 +136,8 @@ def upload_routes(recognizer: Recognizer, limits: Limits, metrics: Metrics) -> A
         return await analyse(request, file, options, outline=True)
 
     @router.post("/export", response_class=PlainTextResponse)
-    def export(segments: Annotated[list[SegmentRecord], Body(min_length=1)], format: Format) -> Any:
+    def export(segments: Exported, format: Format) -> Any:
         """Write one recording's segments in another tool's format."""
-        text = render([segment.model_dump() for segment in segments], format)
-        return text.encode("utf-8", "backslashreplace")
+        return _exported(segments, format).encode("utf-8", "backslashreplace")
 
     return router

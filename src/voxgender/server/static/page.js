@@ -21,9 +21,13 @@ function complain(message) {
 
 async function post(path, body, headers = {}) {
   if (token()) headers.Authorization = `Bearer ${token()}`;
-  const response = await fetch(path, { method: "POST", body, headers });
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
+  const response = await fetch(path, { method: "POST", body, headers }).catch(() => {
+    throw new Error("It could not be sent: it is a folder or too large, or the server is gone.");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({})); // a proxy's refusal is not JSON
+  const cause = response.status === 413 ? "the file is too large for it" : response.statusText;
+  throw new Error(error ?? `The server answered ${response.status}${cause && ": "}${cause}.`);
 }
 
 function show(card, file, { prediction, segments, peaks }) {
