@@ -376,6 +376,10 @@ def test_playlists_open_nothing(recognizer, tmp_path, monkeypatch):
         ({"source": WOMAN, "rate": RATE, "start": 2, "end": 1}, "before the end"),
         ({"source": WOMAN, "rate": RATE, "channel": 1}, "no channel 1"),
         ({"source": io.StringIO("text")}, "text mode"),
+        ({"source": io.TextIOWrapper(io.BytesIO(b"\xff"), "utf-8")}, "text mode"),
+        ({"source": ["a.wav", "b.wav"]}, "list is not one recording"),
+        ({"source": (WOMAN, RATE)}, "tuple is not one recording"),
+        ({"source": {"array": WOMAN}, "rate": RATE}, "dict is not one recording"),
     ],
 )
 def test_mistakes_are_named(recognizer, arguments, cause):

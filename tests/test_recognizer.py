@@ -1,7 +1,9 @@
+import array
 import dataclasses
 import itertools
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -13,8 +15,9 @@ import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.sounds import MAN, MUSIC, RATE, SAMPLE, WHOLE, WOMAN
+from tests.sounds import MAN, MUSIC, RATE, SAMPLE, WHOLE, WOMAN, pcm
 from voxgender import AudioError, ModelError, Recognizer, Turn
+from voxgender.audio import Audio
 from voxgender.model_folder import BUNDLED, ModelFolder
 from voxgender.segmentation import Segmenter, Smoothing, evidence_of
 
@@ -85,6 +88,33 @@ def test_stream_takes_chunks_in_any_iterable(recognizer, holder):
     assert list(recognizer.stream(chunks, RATE)) == list(expected)
 
 
+@pytest.mark.parametrize("holder", [bytes, bytearray, memoryview])
+def test_bytes_are_not_taken_for_samples(recognizer, holder):
+    data = holder(pcm(WOMAN))
+    with pytest.raises(AudioError, match="frombuffer"):
+        recognizer.listen(RATE).feed(data)
+    with pytest.raises(AudioError, match="frombuffer"):
+        list(recognizer.stream(iter([data]), RATE))
+
+
+def test_typed_buffers_are_samples(recognizer):
+    eight_bit = (WOMAN * 127 + 128).astype(np.uint8)
+    for chunk in (array.array("h", pcm(WOMAN)), memoryview(pcm(WOMAN)).cast("h"), eight_bit):
+        stream = recognizer.listen(RATE)
+        stream.feed(chunk)
+        stream.finish()
+        assert stream.prediction.label == "female"
+
+
+def test_a_chunk_with_other_channels_is_named(recognizer):
+    with pytest.raises(AudioError, match=r"\(samples, 1\), got \(1600, 2\)"):
+        recognizer.listen(RATE).feed(np.zeros((1600, 2)))
+
+
+def test_a_recognizer_can_go_to_another_process(recognizer):
+    assert pickle.loads(pickle.dumps(recognizer.predict))(SAMPLE) == recognizer.predict(SAMPLE)
+
+
 @pytest.mark.parametrize("method", ["predict", "segment", "stream"])
 def test_one_answer_is_of_one_channel(recognizer, method):
     with pytest.raises(AudioError, match="give a number"):
@@ -126,7 +156,19 @@ def test_speakers_are_judged_where_they_speak_alone(recognizer):
     found = recognizer.predict_speakers(SAMPLE, turns)
     labels = {speaker: result.label for speaker, result in found.items()}
     assert labels == {"a": "female", "b": "male", "c": "no_speech", "d": "no_speech"}
-    assert found["a"].duration == 5
+    assert (found["a"].duration, found["a"].warning) == (5, None)
+
+
+@pytest.mark.parametrize(("start", "end"), [(6, 1), (0, np.nan), (np.nan, 1), (0, np.inf)])
+def test_a_turn_is_a_stretch_of_time(recognizer, start, end):
+    with pytest.raises(AudioError, match="not a stretch of time"):
+        recognizer.predict_speakers(SAMPLE, [Turn(0, 7, "a"), Turn(start, end, "a")])
+
+
+def test_turns_past_the_end_are_pointed_out(recognizer):
+    turns = [Turn(0, 6, "a"), Turn(13, 40, "b")]
+    assert "run to 40.0 s" in recognizer.predict_speakers(SAMPLE, turns)["a"].warning
+    assert recognizer.predict_speakers(Audio(SAMPLE, end=18), turns)["a"].warning is None
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 6), st.integers(1, 6))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from voxgender.recognizer import Recognizer
     from voxgender.stream import Stream
 
-__version__ = "0.8.1"
+__version__ = "0.9.0"
 __all__ = [
     "AudioError",
     "Estimate",

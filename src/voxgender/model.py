@@ -29,6 +29,10 @@ class Model:
         self._input = self._session.get_inputs()[0].name
         self.outputs = [output.name for output in self._session.get_outputs()]
 
+    def __reduce__(self) -> tuple[type[Model], tuple[ModelFolder]]:
+        """onnxruntime's session cannot be pickled, so another process opens its own."""
+        return Model, (self.folder,)
+
     @property
     def scores_frames(self) -> bool:
         """True for the bundled kind of model; the papers' kind scores a whole clip."""

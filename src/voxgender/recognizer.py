@@ -102,7 +102,12 @@ class Recognizer:
         diarisation = Diarisation(turns, audio.start)
         found = self._predictions(audio, diarisation.split, _one(channel))
         unheard = Prediction("no_speech", None, 0.0, 0.0, "never speaks alone in this audio")
-        return {speaker: found.get(speaker, unheard) for speaker in diarisation.speakers}
+        predictions = {speaker: found.get(speaker, unheard) for speaker in diarisation.speakers}
+        overrun = diarisation.overrun(audio.end)
+        return {
+            speaker: replace(p, warning="; ".join(filter(None, (p.warning, overrun))) or None)
+            for speaker, p in predictions.items()
+        }
 
     def analyse(self, audio: Audio, channel: int | None = None) -> tuple[Prediction, Timeline]:
         """`predict` and `segment` in one pass over the audio."""

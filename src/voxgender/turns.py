@@ -1,11 +1,15 @@
 """Turns as stretches in which a known set of people speak."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from voxgender.audio import Samples
+from voxgender.errors import AudioError
 from voxgender.results import Turn
+
+_OVERRUN = 1.0  # seconds; a diarisation's last window may reach a little past the end
 
 
 def stretches(turns: Iterable[Turn]) -> Iterator[tuple[float, float, set[str]]]:
@@ -27,11 +31,21 @@ class Diarisation:
 
     def __init__(self, turns: Iterable[Turn], start: float = 0.0) -> None:
         turns = sorted(turns, key=lambda turn: turn.start)
+        for turn in turns:
+            if not -math.inf < turn.start <= turn.end < math.inf:
+                raise AudioError(f"{turn} is not a stretch of time")
+        self._last = max((turn.end for turn in turns), default=start)
         self.speakers = list(dict.fromkeys(turn.speaker for turn in turns))
         self._alone = deque(
             Turn(first, last, *who) for first, last, who in stretches(turns) if len(who) == 1
         )
         self._position = start
+
+    def overrun(self, end: float) -> str | None:
+        """Once all audio up to `end` is dealt out: a warning, if turns were still to come."""
+        if min(self._last, end) <= self._position + _OVERRUN:
+            return None
+        return f"the turns run to {self._last:.1f} s, but the audio ends at {self._position:.1f} s"
 
     def split(self, block: Samples, rate: int) -> Iterator[tuple[str, Samples]]:
         begins = self._position

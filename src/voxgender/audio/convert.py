@@ -1,5 +1,7 @@
 """Samples of any type, rate and layout, as mono float32 at one rate."""
 
+from collections.abc import Buffer
+
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
@@ -39,16 +41,19 @@ def as_channels(samples: ArrayLike, channels: int | None = None) -> Samples:
     The shorter axis holds the channels, unless their number is given.
     """
     array = np.asarray(samples)
+    untyped = isinstance(samples, Buffer) and not hasattr(samples, "dtype")
+    if array.dtype.kind == "S" or (untyped and array.itemsize == 1):
+        raise AudioError("bare PCM needs its type: pass np.frombuffer(data, np.int16), or the like")
     if array.ndim == 1:
         array = array[None]
     elif array.ndim != 2:
         raise AudioError(f"expected (samples,) or (samples, channels), got shape {array.shape}")
     elif array.shape[1] == (channels or min(array.shape)):
         array = array.T
+    if channels and len(array) != channels:
+        raise AudioError(f"expected the shape (samples, {channels}), got {np.shape(samples)}")
     if len(array) > MAX_CHANNELS:
         raise AudioError(f"{len(array)} channels: the limit is {MAX_CHANNELS}")
-    if channels and len(array) != channels:
-        raise AudioError(f"expected {channels} channel(s), got shape {np.shape(samples)}")
     if array.dtype == np.int64:  # a list of Python integers: 16-bit samples in a wider type
         return np.ascontiguousarray(array / 2**15, np.float32)
     return to_float(array)

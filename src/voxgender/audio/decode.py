@@ -52,12 +52,12 @@ class Decoder(contextlib.ExitStack):
             raise
 
     def _open(self, file: IO[bytes]) -> None:
+        if isinstance(file.read(0), str):
+            raise AudioError("the file is open in text mode: open it with 'rb'")
         self.piped = not (hasattr(file, "seekable") and file.seekable())
         if not self.piped:
             file.seek(0)
         head = file.read(riff.HEAD)
-        if not isinstance(head, bytes):
-            raise AudioError("the file is open in text mode: open it with 'rb'")
         if not head:
             raise AudioError("the file is empty")
         if self.piped and head[4:8] == b"ftyp":  # MP4 may keep its index at the very end

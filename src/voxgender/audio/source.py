@@ -78,10 +78,8 @@ class Audio:
         return cast(IO[bytes], source) if hasattr(source, "read") else None
 
     def _array_blocks(self) -> Iterator[Block]:
-        if self._rate is None:
-            raise AudioError("an array needs its sample rate: pass rate=")
-        rate = check_rate(self._rate)
         if isinstance(self._source, Iterator):
+            rate = self._array_rate()
             self.piped, self.live, channels = True, True, None
             for chunk in self._source:
                 if np.size(chunk):
@@ -89,7 +87,7 @@ class Audio:
                     channels = len(block)
                     yield block, rate
             return
-        array = np.asarray(self._source)
+        array, rate = _numbers(self._source), self._array_rate()
         if not array.size:
             raise AudioError("the array is empty")
         if array.ndim not in (1, 2):
@@ -97,6 +95,11 @@ class Audio:
         array = array.T if array.ndim == 2 and len(array) < array.shape[1] else array
         for first in range(0, len(array), _ARRAY_BLOCK):
             yield as_channels(array[first : first + _ARRAY_BLOCK], array[0].size), rate
+
+    def _array_rate(self) -> int:
+        if self._rate is None:
+            raise AudioError("an array needs its sample rate: pass rate=")
+        return check_rate(self._rate)
 
     def _check_length(self, seconds: float) -> None:
         if min(seconds, self.end) - self.start > self._max_seconds:
@@ -121,6 +124,14 @@ class Audio:
                 break
         if not heard:
             raise AudioError(f"no audio from {self.start:g} s on: it ends at {position:.2f} s")
+
+
+def _numbers(source: object) -> np.ndarray:
+    with contextlib.suppress(ValueError):  # parts of unequal length
+        if (array := np.asarray(source)).dtype.kind not in "OU":
+            return array
+    kind = type(source).__name__
+    raise AudioError(f"this {kind} is not one recording: pass a path, a file or an array")
 
 
 def mend(block: Samples) -> tuple[Samples, bool]:
