@@ -134,6 +134,7 @@ def test_turns_label_each_speaker(cli, tmp_path):
         (["predict", "a.wav", "--model", "nowhere"], "not a model folder"),
         (["predict", "a.wav", "--output", "a.wav"], "would be overwritten"),
         (["predict", "a.wav", "--output", "."], "is a folder"),
+        (["report", "a.wav", "--output", ".", "--model", "read later"], "is a folder"),
         (["predict", "a.wav", "--start", 3, "--end", 2], "must come after"),
         (["segment", "a.wav", "b.wav", "--format", "vtt"], "--output-dir"),
         (["predict", "a.wav", "--output", "/dev/full"], "no space left"),

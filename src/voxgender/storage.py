@@ -79,10 +79,14 @@ def is_device(path: str) -> bool:
     return special or is_pipe(path)
 
 
+def _refuse_folder(path: str | Path) -> None:
+    if os.path.isdir(path):
+        raise VoxgenderError(f"{path} is a folder: name a file to write")
+
+
 def hidden_beside(target: Path, suffix: str) -> Path:
     """The path of a file that goes with `target`, and is as private as that is."""
-    if target.is_dir():
-        raise VoxgenderError(f"{target} is a folder: name a file to write")
+    _refuse_folder(target)
     name = os.fsencode(target.name)[-200:].decode(errors="ignore")  # a name may have 255 bytes
     path = target.with_name(f".{name}.{suffix}")
     with contextlib.suppress(OSError):  # no target yet, or a disk without permissions
@@ -124,7 +128,11 @@ def explain(error: OSError) -> str:
 
 
 def refuse_to_replace(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    present = [os.stat(path) for path in outputs if path and os.path.isfile(path)]
+    """Called before the work, so that a slip does not cost hours."""
+    named = [path for path in outputs if path and path != "-"]
+    for output in named:
+        _refuse_folder(output)
+    present = [os.stat(path) for path in named if os.path.isfile(path)]
     for path in inputs if present else ():
         if (
             path
