@@ -13,6 +13,7 @@ Samples = NDArray[np.float32]
 RATE = 16_000  # Hz
 MIN_RATE, MAX_RATE = 4_000, 768_000  # Hz
 MAX_CHANNELS = 64
+MAX_SAMPLE = 1e10  # above any integer scale, and small enough to square in float32
 _PHASE_BLOCKS_PER_SECOND = 5
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxgender.audio.convert import Samples
+from voxgender.audio.convert import MAX_SAMPLE, Samples
 from voxgender.errors import AudioError
 
 _FILES = (b"RIFF", b"RF64", b"OggS", b"fLaC", b"\x1aE\xdf\xa3", b"ID3\3", b"ID3\4")
@@ -45,9 +45,10 @@ class Pcm:
 
 def _mistaken_for(encoding: str, floats: Samples) -> str | None:
     """Read as a float, a pair of integers takes its exponent from the second: mostly absurd."""
+    sizes = np.abs(floats)
     if encoding == "f32le":
-        return "s16le" if np.mean(~(np.abs(floats) < 1e10)) > 0.2 else None
+        return "s16le" if np.mean(~(sizes < MAX_SAMPLE)) > 0.2 else None
     # Only a lopsided square wave could do this by chance; a constant offset has one sign.
-    likely = floats[(np.abs(floats) > 1e-12) & (np.abs(floats) < 1.5)]
+    likely = floats[(sizes > 1e-12) & (sizes < 1.5)]
     swings = len(likely) > 0.9 * len(floats) and likely.min() < 0 < likely.max()
     return "f32le" if swings else None

@@ -11,14 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voxgender import storage
-from voxgender.audio.convert import RATE, Converter, Samples, as_channels, check_rate
+from voxgender.audio.convert import MAX_SAMPLE, RATE, Converter, Samples, as_channels, check_rate
 from voxgender.audio.decode import Block, Decoder
 from voxgender.errors import AudioError, LimitError
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike | Iterable[ArrayLike]
 
 _ARRAY_BLOCK = 1 << 18  # samples
-_MAX_SAMPLE = 1e10  # above any integer scale, and small enough to square in float32
 
 
 class Audio:
@@ -136,9 +135,9 @@ def _numbers(source: object) -> np.ndarray:
 
 def mend(block: Samples) -> tuple[Samples, bool]:
     """Replace NaN, infinite and absurd samples by silence; say whether there were any."""
-    if not block.size or (block.min() > -_MAX_SAMPLE and block.max() < _MAX_SAMPLE):
+    if not block.size or (block.min() > -MAX_SAMPLE and block.max() < MAX_SAMPLE):
         return block, False
-    return np.where(np.abs(block) < _MAX_SAMPLE, block, np.float32(0)), True
+    return np.where(np.abs(block) < MAX_SAMPLE, block, np.float32(0)), True
 
 
 def load(source: Source | Audio, rate: int | None = RATE, channel: int | None = None) -> Block:

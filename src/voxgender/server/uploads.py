@@ -11,8 +11,9 @@ from fastapi.responses import PlainTextResponse
 
 from voxgender.audio import Audio
 from voxgender.audio.decode import Block
+from voxgender.batch.jobs import SegmentJob
 from voxgender.errors import AudioError, VoxgenderError
-from voxgender.formats.timelines import ONE_CHANNEL, SEGMENT_COLUMNS, SUFFIXES, WRITERS, render
+from voxgender.formats.timelines import ONE_CHANNEL, SUFFIXES, WRITERS, render
 from voxgender.recognizer import Recognizer
 from voxgender.results import Record
 from voxgender.server.guard import Metrics
@@ -77,10 +78,8 @@ def _exported(segments: list[ExportedRecord], form: str) -> str:
         raise VoxgenderError(f"the segments have several paths: export {form} for one at a time")
     if len(channels) > 1 and (form in ONE_CHANNEL or None in channels):
         raise VoxgenderError(f"the segments have several channels: export {form} for one at a time")
-    if None in channels:
-        return render([segment.model_dump(exclude={"channel"}) for segment in segments], form)
-    columns = ("path", "channel", *SEGMENT_COLUMNS[1:])
-    return render([segment.model_dump() for segment in segments], form, columns)
+    columns = SegmentJob(channel=None if None in channels else "each").columns
+    return render([segment.model_dump(include={*columns}) for segment in segments], form, columns)
 
 
 def upload_routes(recognizer: Recognizer, limits: Limits, metrics: Metrics) -> APIRouter:
