@@ -141,6 +141,11 @@ def test_an_export_is_refused_what_it_cannot_hold(server, other, cause):
     assert cause in response.json()["error"]
 
 
+def test_no_page_that_loads_from_other_sites_is_served(server):
+    statuses = [server.get(path).status_code for path in ("/docs", "/redoc", "/openapi.json")]
+    assert statuses == [404, 404, 200]
+
+
 def test_other_sites_are_refused(server):
     for headers in (
         {"Host": "example.test"},

@@ -33,8 +33,7 @@ def create_app(
         title="voxgender",
         version=__version__,
         description=DISCLAIMER,
-        docs_url=None,  # both of FastAPI's documentation pages load from other sites
-        redoc_url=None,
+        docs=None,  # FastAPI's documentation pages load from other sites
     )
     metrics = Metrics()
     page = render_page("service.html", needs_token=bool(token), formats=SUFFIXES)
